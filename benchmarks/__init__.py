@@ -1,0 +1,1 @@
+"""Shellboard beside its peers. `scripts/bench` runs it."""

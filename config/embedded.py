@@ -1,0 +1,42 @@
+"""The server as one process: daphne, SQLite and the in-process hub."""
+
+import asyncio
+import os
+import socket
+import threading
+from collections.abc import Callable
+
+import django
+import uvloop
+from django.core.management import call_command
+
+from shellboard.protocol.packets import MAX_PACKET
+
+_PING_SECONDS = 5
+_SILENCE_SECONDS = 10
+
+
+def serve(listener: socket.socket, ready: Callable[[], None]) -> None:
+    os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
+    asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # daphne makes its loop when it is imported
+    django.setup()
+    from daphne.server import Server
+
+    from config.asgi import application
+    from config.bundle_tags import manifest
+    from sessions_app.actions import mark_all_offline
+
+    manifest()
+    call_command("migrate", interactive=False, verbosity=0)
+    mark_all_offline()
+    listener.setblocking(False)
+    Server(
+        application,
+        endpoints=[f"fd:fileno={listener.detach()}"],
+        ping_interval=_PING_SECONDS,
+        ping_timeout=_SILENCE_SECONDS,
+        websocket_timeout=-1,
+        websocket_max_message_size=MAX_PACKET,
+        websocket_max_frame_size=MAX_PACKET,
+        ready_callable=threading.Thread(target=ready, daemon=True).start,
+    ).run()

@@ -1,0 +1,48 @@
+"""Settings from the environment, strictly parsed."""
+
+import fcntl
+import os
+import secrets
+from pathlib import Path
+
+from shellboard.errors import UserError
+from shellboard.home import read_private, write_private
+
+_SECRET_FILE_VERSION = 1
+_TRUE, _FALSE = ("true", "yes", "on", "1"), ("false", "no", "off", "0")
+
+
+def text(name: str) -> str:
+    """The variable, or the content of the file that NAME_FILE names."""
+    if not (path := os.environ.get(f"{name}_FILE", "").strip()):
+        return os.environ.get(name, "").strip()
+    if os.environ.get(name):
+        raise UserError(f"Both {name} and {name}_FILE are set. Unset one.")
+    try:
+        return Path(path).read_text(encoding="utf-8-sig").strip()
+    except (OSError, UnicodeError) as error:
+        raise UserError(f"Cannot read {name}_FILE: {error}.") from error
+
+
+def flag(name: str, *, default: bool) -> bool:
+    value = text(name).lower()
+    if value and value not in _TRUE + _FALSE:
+        raise UserError(f"{name} is {value!r}. Set it to true or false.")
+    return value in _TRUE if value else default
+
+
+def secret_key(folder: Path) -> str:
+    """The operator's, or one made on the first start and kept owner-only."""
+    if configured := text("SHELLBOARD_SECRET_KEY"):
+        if len(configured) < 50:
+            raise UserError("SHELLBOARD_SECRET_KEY is too short. Give it 50 random characters or more, or unset it.")
+        return configured
+    path = folder / "secret-key.json"
+    lock = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # two first starts must agree on one key
+        if not (stored := read_private(path, _SECRET_FILE_VERSION)):
+            write_private(path, _SECRET_FILE_VERSION, stored := {"key": secrets.token_urlsafe(48)})
+    finally:
+        os.close(lock)
+    return str(stored["key"])

@@ -1,0 +1,38 @@
+"""What every connection passes first: it is placed at the site's public URL, and a socket's origin is checked."""
+
+from django.conf import settings
+from django.http.request import split_domain_port, validate_host
+
+from accounts.sockets import Application, Receive, Scope, Send, refuse_socket
+
+
+def public_url(inner: Application) -> Application:
+    """The proxy may strip the sub-path or keep it. The scheme comes from settings, so no header is trusted."""
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        prefix, path = settings.SITE.path, scope.get("path", "")
+        if path == prefix:
+            path += "/"
+        elif not path.startswith(f"{prefix}/"):
+            path = prefix + path
+        scheme = {"scheme": settings.SITE.scheme} if scope["type"] == "http" else {}
+        await inner(scope | {"path": path, "root_path": prefix} | scheme, receive, send)
+
+    return application
+
+
+def same_origin(inner: Application) -> Application:
+    """Browsers always say where a page came from. The CLI sends no Origin, and needs none."""
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+        host = headers.get(b"host", "")
+        origins = {None, settings.SITE.origin}
+        if settings.SITE.is_loopback:
+            origins.add(f"http://{host}")  # 127.0.0.1, or a port forwarded by SSH
+        if validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS) and headers.get(b"origin") in origins:
+            await inner(scope, receive, send)
+        else:
+            await refuse_socket(scope, receive, send)
+
+    return application

@@ -1,0 +1,1 @@
+"""Sessions, and the relay that carries their sealed frames."""

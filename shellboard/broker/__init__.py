@@ -1,0 +1,1 @@
+"""The broker: one process per OS user that owns every terminal."""

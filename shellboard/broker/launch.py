@@ -1,0 +1,37 @@
+"""What to start, and the surroundings that the caller wants it started in."""
+
+from dataclasses import dataclass
+
+# These describe the caller's terminal, not the one that the program gets.
+_OUTER_TERMINAL = (
+    "TERM_PROGRAM",
+    "TERM_SESSION_ID",
+    "TERMINFO",
+    "LC_TERMINAL",
+    "ITERM_",
+    "KITTY_",
+    "GHOSTTY_",
+    "WEZTERM_",
+    "ALACRITTY_",
+    "KONSOLE_",
+    "VTE_VERSION",
+    "WT_SESSION",
+)
+_OUTER_NAMES = {"COLUMNS", "LINES", "TMUX", "TMUX_PANE", "STY"}
+_OUR_SECRETS = {"SHELLBOARD_SECRET_KEY", "SHELLBOARD_SECRET_KEY_FILE"}
+
+
+@dataclass(frozen=True)
+class Launch:
+    command: list[str]
+    directory: str
+    environment: dict[str, str]
+    umask: int
+
+    def child_environment(self) -> dict[str, str]:
+        kept = {
+            name: value
+            for name, value in self.environment.items()
+            if name not in _OUTER_NAMES | _OUR_SECRETS and not name.startswith(_OUTER_TERMINAL)
+        }
+        return kept | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": self.directory}

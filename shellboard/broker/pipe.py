@@ -1,0 +1,69 @@
+"""`run --foreground` into a pipe or a file. That is the caller's output, not a viewer, so none is skipped."""
+
+import asyncio
+
+from shellboard.broker.lease import Kind, Participant
+from shellboard.broker.terminal import Terminal
+from shellboard.protocol.messages import INPUT_CHUNK
+
+_HIGH_WATER = 256 * 1024
+
+
+class Pipe:
+    def __init__(self, terminal: Terminal) -> None:
+        """Made before the process starts, which then waits until `serve` has somewhere to put its output."""
+        self._terminal = terminal
+        self._offset = 0
+        self._writer: asyncio.StreamWriter | None = None
+        self._backed_up = asyncio.Event()
+        terminal.listeners.append(self)
+
+    def output_ready(self) -> None:
+        ring = self._terminal.ring
+        while self._writer and self._offset < ring.end and not self._writer.is_closing():
+            data, _ = ring.read(self._offset)
+            self._offset += len(data)
+            self._writer.write(data)
+        waiting = self._writer.transport.get_write_buffer_size() if self._writer else ring.end
+        if waiting > _HIGH_WATER and self._terminal.pty:
+            self._terminal.pty.pause_reading()
+            self._backed_up.set()
+
+    def state_changed(self) -> None:
+        pass
+
+    def close(self) -> None:
+        self._terminal.listeners.remove(self)
+        self._resume()
+
+    async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._writer = writer
+        self.output_ready()
+        jobs = (self._terminal.exited.wait(), self._pass_input(reader), self._resume_when_drained(writer))
+        tasks = [asyncio.create_task(job) for job in jobs]
+        try:
+            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def _resume_when_drained(self, writer: asyncio.StreamWriter) -> None:
+        while await self._backed_up.wait():
+            await writer.drain()
+            self._backed_up.clear()
+            self._resume()
+
+    async def _pass_input(self, reader: asyncio.StreamReader) -> None:
+        caller = Participant("Standard input", Kind.DESK, self._terminal.screen.size)
+        taken: asyncio.Queue[int] = asyncio.Queue()
+        while data := await reader.read(INPUT_CHUNK):
+            self._terminal.write(caller, data, taken.put_nowait)
+            left = len(data)
+            while left:
+                left -= await taken.get()
+            self._terminal.release(caller)
+
+    def _resume(self) -> None:
+        if self._terminal.pty:
+            self._terminal.pty.resume_reading()

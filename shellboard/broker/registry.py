@@ -1,0 +1,55 @@
+"""All of a broker's sessions, found by id."""
+
+import asyncio
+import time
+
+from shellboard.broker.records import load_records
+from shellboard.broker.session import Session
+from shellboard.errors import UserError
+
+MAX_SESSIONS = 200
+_MAX_LINGERING = 20  # each holds its screen and a connection
+_MAX_ENDED = 100
+_ENDED_LISTED_SECONDS = 24 * 3600
+
+
+class Registry:
+    def __init__(self) -> None:
+        self.sessions: list[Session] = []
+
+    async def recover(self) -> None:
+        self.sessions = list(await asyncio.gather(*map(Session.recover, load_records())))
+        await self.tidy()
+
+    def find(self, prefix: str) -> Session:
+        wanted = prefix.strip().lower()
+        found = [session for session in self.sessions if wanted and session.record.session_id.startswith(wanted)]
+        if not found:
+            raise UserError(f"No session's id starts with {prefix!r}. See `shellboard list`.")
+        if len(found) > 1:
+            ids = ", ".join(f"{session.record.session_id[:8]} ({session.record.name})" for session in found)
+            raise UserError(f"{prefix!r} could be {ids}. Give more of the id.")
+        return found[0]
+
+    def add(self, session: Session) -> None:
+        if sum(not other.record.outcome for other in self.sessions) >= MAX_SESSIONS:
+            raise UserError(f"{MAX_SESSIONS} sessions are running, which is the limit. End one first.")
+        self.sessions.append(session)
+
+    async def forget(self, session: Session) -> None:
+        if session in self.sessions:
+            self.sessions.remove(session)
+        await session.retire(report=False)
+        session.record.delete()
+
+    async def tidy(self) -> None:
+        ended = [session for session in self.sessions if session.record.outcome]
+        ended.sort(key=lambda session: -(session.record.ended_at or 0))
+        for rank, session in enumerate(ended):
+            if rank >= _MAX_ENDED or time.time() - (session.record.ended_at or 0) > _ENDED_LISTED_SECONDS:
+                await self.forget(session)
+            elif rank >= _MAX_LINGERING and session.terminal:
+                await session.retire()
+
+    async def interrupt_all(self) -> None:
+        await asyncio.gather(*(session.kill(interrupted=True) for session in self.sessions), return_exceptions=True)

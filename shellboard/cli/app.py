@@ -1,0 +1,179 @@
+"""Every command and option, and their help."""
+
+import sys
+
+import click
+from click.shell_completion import CompletionItem, get_completion_class
+
+from shellboard import __version__
+from shellboard.broker.client import BrokerNotRunningError, request
+from shellboard.errors import UserError
+
+_EXAMPLES = """\b
+Examples:
+  shellboard                      share your shell
+  shellboard claude               share Claude Code
+  shellboard run -- npm run dev   start a command in the background
+  shellboard attach k3f           open session k3f… in this terminal
+"""
+
+
+def _complete_id(_context: click.Context, _parameter: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    try:
+        sessions = request("list", start=False)["sessions"]
+    except (BrokerNotRunningError, UserError):
+        return []
+    return [
+        CompletionItem(row["session_id"], help=row["name"])
+        for row in sessions
+        if row["session_id"].startswith(incomplete)
+    ]
+
+
+session_argument = click.argument("session", metavar="ID", shell_complete=_complete_id)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+
+@click.group(
+    invoke_without_command=True,
+    epilog=_EXAMPLES,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(__version__, message="shellboard %(version)s", help="Print the version.")
+@click.pass_context
+def app(context: click.Context) -> None:
+    """Give any terminal an end-to-end encrypted browser link.
+
+    Wherever an ID is asked for, its first letters are enough.
+    """
+    if not context.invoked_subcommand:
+        from shellboard.cli.run import run_short_form
+
+        sys.exit(run_short_form([]))
+
+
+@app.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, metavar="[-- CMD…]")
+@click.option("--name", metavar="N", help="A name, which the server can see. Default: the program's.")
+@click.option("--read-only", is_flag=True, help="Make no link that can type.")
+@click.option("--foreground", is_flag=True, help="Stay with the command, and exit with its status.")
+@click.option("--auto-close", metavar="DURATION", help="End the session after this long, such as 2h.")
+@json_option
+def run(
+    command: tuple[str, ...], name: str | None, read_only: bool, foreground: bool, auto_close: str | None, as_json: bool
+) -> None:
+    """Start a command in the background and print its links.
+
+    With no command, it starts your shell.
+    """
+    from shellboard.cli.run import Options, run_command
+
+    sys.exit(run_command(list(command), Options(name, read_only, foreground, auto_close, as_json)))
+
+
+@app.command(add_help_option=False)
+def claude() -> None:
+    """Short for `run -- claude …`; at a terminal it attaches."""
+    # Only listed here: `run_app` takes its arguments before any parser can.
+
+
+@app.command("list")
+@json_option
+def list_sessions(as_json: bool) -> None:
+    """List this machine's sessions."""
+    from shellboard.cli.sessions import print_sessions
+
+    print_sessions(as_json=as_json)
+
+
+@app.command()
+@session_argument
+@click.option("--rotate", is_flag=True, help="Make new links. The old ones stop working.")
+@json_option
+def link(session: str, rotate: bool, as_json: bool) -> None:
+    """Print a session's links."""
+    from shellboard.cli.sessions import print_links
+
+    print_links(session, rotate=rotate, as_json=as_json)
+
+
+@app.command()
+@click.argument("target", metavar="ID-or-URL", shell_complete=_complete_id)
+def attach(target: str) -> None:
+    """Open a session in this terminal.
+
+    Give the id of a session on this machine, or any session's link. With `-` it asks for the link, which keeps
+    the key out of `ps` and your shell's history.
+
+    Ctrl-] opens a menu: d detaches, t takes control, r releases it, l shows the links.
+    """
+    from shellboard.cli.viewer.attach import attach_to
+
+    sys.exit(attach_to(target))
+
+
+@app.command()
+@session_argument
+def kill(session: str) -> None:
+    """End a session and every process that it started."""
+    from shellboard.cli.sessions import kill_session
+
+    kill_session(session)
+
+
+@app.command()
+def doctor() -> None:
+    """Check this machine and the server, and say what to mend."""
+    from shellboard.cli.doctor import run_checks
+
+    sys.exit(run_checks())
+
+
+@app.command()
+@click.option("--port", type=click.IntRange(0, 65535), metavar="N", help="Default: 8420. 0 picks a free one.")
+@click.option("--bind", default="127.0.0.1", metavar="ADDRESS", help="The IPv4 address. Default: loopback.")
+@click.option("--shell", is_flag=True, help="Also share your shell, and print its link.")
+def serve(port: int | None, bind: str, shell: bool) -> None:
+    """Run the server."""
+    from shellboard.cli.serve import run_server
+
+    run_server(bind, port, share_shell=shell)
+
+
+@app.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
+def completion(shell: str) -> None:
+    """Print the script that completes commands and ids.
+
+    \b
+    bash, zsh:  eval "$(shellboard completion bash)"   in ~/.bashrc; zsh likewise
+    fish:       shellboard completion fish > ~/.config/fish/completions/shellboard.fish
+    """
+    script = get_completion_class(shell)
+    assert script
+    print(script(app, {}, "shellboard", "_SHELLBOARD_COMPLETE").source())
+
+
+@app.group()
+def broker() -> None:
+    """The background process that owns the terminals."""
+
+
+@broker.command()
+def stop() -> None:
+    """Stop the broker; running sessions end as interrupted."""
+    from shellboard.cli.sessions import stop_broker
+
+    stop_broker()
+
+
+def run_app() -> None:
+    try:
+        if sys.argv[1:2] == ["claude"]:
+            from shellboard.cli.run import run_short_form
+
+            sys.exit(run_short_form(sys.argv[1:]))
+        app(prog_name="shellboard")
+    except UserError as error:
+        print(f"shellboard: {error}", file=sys.stderr)
+        sys.exit(error.exit_code)

@@ -1,0 +1,1 @@
+"""An emulated terminal, and the escape sequences that redraw it elsewhere."""

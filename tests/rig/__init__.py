@@ -1,0 +1,1 @@
+"""Real servers, brokers, viewers and browsers for tests and benchmarks."""

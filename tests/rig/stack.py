@@ -1,0 +1,115 @@
+"""A server and a machine, driven through the real command line."""
+
+import json
+import os
+import re
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.request import ProxyHandler, build_opener
+
+import psutil
+
+T = TypeVar("T")
+ROOT = Path(__file__).resolve().parents[2]
+SHELLBOARD = str(Path(sys.executable).with_name("shellboard"))
+BASH = ("bash", "--norc", "--noprofile")
+PATIENCE = 40.0
+direct = build_opener(ProxyHandler({}))
+
+
+def wait_for(condition: Callable[[], T | None], show: Callable[[], object] = str) -> T:
+    deadline = time.monotonic() + PATIENCE
+    while not (result := condition()):
+        if time.monotonic() > deadline:
+            raise AssertionError(f"The condition never held.\n{show()}")
+        time.sleep(0.02)
+    return result
+
+
+def free_port() -> int:
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return int(listener.getsockname()[1])
+
+
+def is_running(pid: int) -> bool:
+    with suppress(psutil.NoSuchProcess):
+        return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+    return False
+
+
+def environment(home: Path, **extra: str) -> dict[str, str]:
+    home.mkdir(parents=True, exist_ok=True)
+    basics = {"PATH": os.environ["PATH"], "LANG": "C.UTF-8", "TERM": "xterm-256color", "SHELL": "/bin/sh"}
+    return basics | {"HOME": str(home), "SHELLBOARD_HOME": str(home), "PS1": "$ "} | extra
+
+
+class Server:
+    def __init__(self, home: Path, program: str = SHELLBOARD, **settings: str) -> None:
+        self.home = home
+        self.log = home / "server.log"
+        self.environment = environment(home, **settings)
+        self.port = 0
+        self._program = program
+        self.process = self.start()
+
+    @property
+    def url(self) -> str:
+        return f"http://localhost:{self.port}"
+
+    def start(self) -> "subprocess.Popen[bytes]":
+        already = self.log.stat().st_size if self.log.exists() else 0
+        with self.log.open("ab") as log:
+            command = [self._program, "serve", "--port", str(self.port)]
+            self.process = subprocess.Popen(command, env=self.environment, cwd=self.home, stdout=log, stderr=log)
+
+        def announced() -> re.Match[bytes] | None:
+            assert self.process.poll() is None, self.log.read_text()
+            return re.search(rb"on 127.0.0.1:(\d+)", self.log.read_bytes()[already:])
+
+        self.port = int(wait_for(announced, self.log.read_text)[1])
+        assert direct.open(f"{self.url}/healthz").status == 200
+        return self.process
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+class Machine:
+    def __init__(self, home: Path, server_url: str, program: str = SHELLBOARD, **extra: str) -> None:
+        self.home = home
+        self.program = program
+        self.environment = environment(home, SHELLBOARD_SERVER=server_url, **extra)
+
+    def cli(self, *arguments: str, **options: Any) -> "subprocess.CompletedProcess[str]":
+        defaults = {"env": self.environment, "cwd": self.home, "timeout": PATIENCE, "input": ""}
+        return subprocess.run([self.program, *arguments], capture_output=True, text=True, **defaults | options)
+
+    def json(self, *arguments: str, **options: Any) -> Any:
+        result = self.cli(*arguments, **options)
+        assert result.returncode == 0, result.stderr
+        return json.loads(result.stdout)
+
+    def run(self, *command: str, flags: tuple[str, ...] = (), **options: Any) -> dict[str, Any]:
+        return dict(self.json("run", "--json", *flags, "--", *command, **options))
+
+    def row(self, session: dict[str, Any]) -> dict[str, Any]:
+        return next(row for row in self.json("list", "--json") if row["session_id"] == session["session_id"])
+
+    @property
+    def broker_pid(self) -> int:
+        return int(re.findall(r"Started as process (\d+)", self.broker_log)[-1])
+
+    @property
+    def broker_log(self) -> str:
+        files = (self.home / "broker" / name for name in ("broker.log", "stderr.log"))
+        return "".join(file.read_text() for file in files if file.exists())
+
+    def stop(self) -> None:
+        self.cli("broker", "stop")
