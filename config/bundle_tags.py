@@ -1,7 +1,9 @@
 """URLs of the browser bundle, whose file names carry a hash."""
 
 import json
+import re
 from functools import cache
+from wsgiref.headers import Headers
 
 from django import template
 from django.conf import settings
@@ -23,3 +25,8 @@ def manifest() -> dict[str, str]:
 @register.simple_tag
 def bundled(name: str) -> str:
     return static(manifest()[name])
+
+
+def cache_hashed_files(headers: Headers, path: str, url: str) -> None:
+    if re.search(r"-[0-9A-Z]{8}\.\w+$", url):
+        headers["Cache-Control"] = "max-age=31536000, public, immutable"

@@ -5,6 +5,7 @@ from pathlib import Path
 from csp.constants import NONCE, NONE, SELF, UNSAFE_INLINE
 
 from config import environment
+from config.bundle_tags import cache_hashed_files
 from shellboard.home import private_folder
 from shellboard.site import LOOPBACK_NAMES, configured_site
 
@@ -73,7 +74,7 @@ STATIC_URL = f"{SITE.path}/static/"
 STATICFILES_DIRS = [BUNDLE_DIR]
 SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_ALLOW_ALL_ORIGINS = False
-SERVESTATIC_IMMUTABLE_FILE_TEST = r"-[0-9A-Z]{8}\.\w+$"
+SERVESTATIC_ADD_HEADERS_FUNCTION = cache_hashed_files
 
 CSRF_COOKIE_SECURE = SITE.scheme == "https"
 SECURE_REFERRER_POLICY = "same-origin"

@@ -24,7 +24,7 @@ def launch(playwright):
     names = [os.environ.get("CHROMIUM", ""), "chromium", "chromium-browser", "google-chrome"]
     found = next(filter(None, map(shutil.which, names)), None)
     # A name for this machine that a browser does not count as localhost.
-    rules = "--host-resolver-rules=MAP board.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
+    rules = "--host-resolver-rules=MAP board.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.*, EXCLUDE localhost"
     return playwright.chromium.launch(executable_path=found, args=[*_QUIET, "--no-proxy-server", rules])
 
 

@@ -67,7 +67,7 @@ class Watcher:
         return re.search(pattern, self.screen.text(), re.MULTILINE)
 
     def type(self, text):
-        self.viewer.type(text.encode() if isinstance(text, str) else text)
+        self.joined().viewer.type(text.encode() if isinstance(text, str) else text)
 
     def round_trip(self):
         """The host has handled all that was sent before."""

@@ -143,6 +143,8 @@ class Attachment:
             data = os.read(0, 65536)
         except OSError:
             data = b""
+        if data and console.local_size() != self._canvas.local:
+            self._resized()  # keys can overtake the signal
         if not data:
             self._end(DETACHED)
         elif self._showing_links:

@@ -20,7 +20,7 @@ _SGR = re.compile(r"\x1b\[[\d;]*m")
 
 class Canvas:
     def __init__(self, local: Size) -> None:
-        self._local = local
+        self.local = local
         self._emulator: Emulator | None = None
         self._painted: list[Row] = []
         self._top = 0  # the local row of the session's first row; above it is the banner
@@ -32,7 +32,7 @@ class Canvas:
 
     @property
     def session_size(self) -> Size:
-        return Size.clamped(self._local.rows - 1, self._local.cols)
+        return Size.clamped(self.local.rows - 1, self.local.cols)
 
     @property
     def mid_frame(self) -> bool:
@@ -44,15 +44,15 @@ class Canvas:
 
     def open(self, banner: list[str]) -> str:
         """Scroll what was on the terminal into its scrollback, and start below the banner."""
-        height = sum(max(-(-len(_SGR.sub("", line)) // self._local.cols), 1) for line in banner)
-        self._top = min(height, self._local.rows - 1)
+        height = sum(max(-(-len(_SGR.sub("", line)) // self.local.cols), 1) for line in banner)
+        self._top = min(height, self.local.rows - 1)
         return (
-            "\x1b[22;0t\r" + "\n" * (self._local.rows - 1) + "\x1b[H\x1b[J" + "".join(f"{line}\r\n" for line in banner)
+            "\x1b[22;0t\r" + "\n" * (self.local.rows - 1) + "\x1b[H\x1b[J" + "".join(f"{line}\r\n" for line in banner)
         )
 
     def close(self) -> str:
         leave = "\x1b[?1049l" if self._alternate else ""
-        below = min(self._top + self._used, self._local.rows - 1)
+        below = min(self._top + self._used, self.local.rows - 1)
         return (
             f"{leave}{modes.change_modes(self._modes, _MIRRORED)}\x1b[m\x1b[0 q\x1b[?25h\x1b[23;0t"
             f"\x1b[{below + 1};1H\x1b[J"
@@ -74,7 +74,7 @@ class Canvas:
         self._skipped = skipped
 
     def resized(self, local: Size) -> None:
-        self._local, self._painted, self._top = local, [], 0
+        self.local, self._painted, self._top = local, [], 0
 
     def cover(self, lines: list[str]) -> str:
         """Show other text in place of the session, until the next paint."""
@@ -85,9 +85,9 @@ class Canvas:
         return "\x1b[?25l\x1b[H\x1b[J" + "\r\n".join(lines)
 
     def paint(self, status: str, *, in_control: bool) -> str:
-        status_row = _fitted(status, self._local.cols - 1)
+        status_row = _fitted(status, self.local.cols - 1)
         if not (emulator := self._emulator):
-            return f"\x1b[{self._local.rows};1H{status_row.text}\x1b[K"
+            return f"\x1b[{self.local.rows};1H{status_row.text}\x1b[K"
         # The pointer is mirrored only for the holder, so that moving a mouse never takes the lease.
         wanted = _MIRRORED | modes.read_modes(emulator, _MIRRORED if in_control else modes.KEYBOARD)
         parts = ["\x1b[?2026h\x1b[?25l", modes.change_modes(self._modes, wanted), self._extras(emulator)]
@@ -99,7 +99,7 @@ class Canvas:
         return "".join(parts)
 
     def _draw(self, emulator: Emulator, status_row: Row) -> str:
-        height, width = self._local.rows - 1, self._local.cols
+        height, width = self.local.rows - 1, self.local.cols
         row, column = emulator.cursor
         left = max(column - width + 1, 0)
         scrolled, screen = self._rows(emulator, None if emulator.size.cols == width else range(left, left + width))
@@ -107,7 +107,7 @@ class Canvas:
         first = max(min(row, max(used, row + 1) - height), 0)
         old_top = 0 if self._alternate else self._top
         points = any(self._modes[number] for number in modes.POINTER if number != 1004)
-        top = 0 if points else max(min(old_top + len(scrolled), height - max(used, row + 1)), 0)
+        top = 0 if points or scrolled else max(min(old_top, height - max(used, row + 1)), 0)
         lines = [*(screen[first:] + [_BLANK] * height)[: height - top], status_row]
         if scrolled or top != old_top or len(lines) != len(self._painted):
             # Writing past the bottom is what moves lines into the terminal's own scrollback.
@@ -132,7 +132,7 @@ class Canvas:
         emulator.mark_history()
         scrolled, screen = rows[: -emulator.size.rows], rows[-emulator.size.rows :]
         if self._skipped or count > _HISTORY:
-            scrolled.insert(0, _fitted(" Shellboard: output was skipped here to keep up ", self._local.cols - 1))
+            scrolled.insert(0, _fitted(" Shellboard: output was skipped here to keep up ", self.local.cols - 1))
         self._skipped = False
         return scrolled, screen
 

@@ -1,0 +1,9 @@
+// The browser's protocol code, for the shared vectors.
+
+import * as encoding from "../../static/protocol/encoding";
+import * as frames from "../../static/protocol/frames";
+import * as links from "../../static/protocol/links";
+import * as messages from "../../static/protocol/messages";
+import * as packets from "../../static/protocol/packets";
+
+Object.assign(globalThis, { protocol: { ...encoding, ...frames, ...links, ...messages, ...packets } });
