@@ -25,11 +25,11 @@ async def serve(listener: socket.socket) -> None:
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
     registry = Registry()
     await registry.recover()
-    await asyncio.start_unix_server(Control(registry, stopping).serve, sock=listener, limit=MAX_REQUEST)
-    await stopping.wait()
-    await registry.interrupt_all()
-    logging.info("Stopped")
-    os._exit(0)  # in one step with closing the sockets and the lock
+    async with await asyncio.start_unix_server(Control(registry, stopping).serve, sock=listener, limit=MAX_REQUEST):
+        await stopping.wait()
+        await registry.interrupt_all()
+        logging.info("Stopped")
+        os._exit(0)  # in one step with closing the sockets and the lock
 
 
 def main() -> None:

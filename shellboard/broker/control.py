@@ -11,6 +11,7 @@ from typing import Any
 from shellboard import __version__
 from shellboard.broker.client import CONTROL_VERSION
 from shellboard.broker.launch import Launch
+from shellboard.broker.lease import Kind, Participant
 from shellboard.broker.local_stream import LocalStream
 from shellboard.broker.pipe import Pipe
 from shellboard.broker.registry import Registry
@@ -46,6 +47,7 @@ class Control:
             "list": self._list,
             "link": self._link,
             "attach": self._attach,
+            "interrupt": self._interrupt,
             "kill": self._kill,
             "stop": self._stop,
         }
@@ -121,6 +123,12 @@ class Control:
         session = self._registry.find(call.request["id"])
         call.reply(**session.describe(), **session.links(), desk_keys=fragment_of(session.desk.keys))
         await session.desk.serve(LocalStream(call.reader, call.writer))
+
+    async def _interrupt(self, call: Call) -> None:
+        terminal = self._registry.find(call.request["id"]).live_terminal()
+        terminal.interrupt(caller := Participant("Standard input", Kind.DESK, terminal.screen.size))
+        terminal.release(caller)
+        call.reply()
 
     async def _kill(self, call: Call) -> None:
         session = self._registry.find(call.request["id"])

@@ -69,6 +69,7 @@ class Guest:
         if not self.participant:
             return
         terminal, holder = self._terminal, self._terminal.lease.holder
+        exit_code = None if terminal.interrupted else terminal.exit_code
         others = [other.name for other in terminal.participants if other is not self.participant]
         state = to_json(
             name=terminal.name,
@@ -77,8 +78,9 @@ class Guest:
             holder=holder.name if holder else None,
             mine=holder is self.participant,
             turn=terminal.lease.turn,
-            exit_code=terminal.exit_code,
-            end_offset=None if terminal.exit_code is None else terminal.ring.end,
+            was_mine=terminal.lease.last_holder is self.participant,
+            exit_code=exit_code,
+            end_offset=None if exit_code is None else terminal.ring.end,
         )
         self.tell(packet(Down.STATE, state))
 

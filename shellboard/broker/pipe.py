@@ -1,18 +1,22 @@
 """`run --foreground` into a pipe or a file. That is the caller's output, not a viewer, so none is skipped."""
 
 import asyncio
+import re
 
 from shellboard.broker.lease import Kind, Participant
 from shellboard.broker.terminal import Terminal
-from shellboard.protocol.messages import INPUT_CHUNK
 
 _HIGH_WATER = 256 * 1024
+_PIECE = 500  # well within the longest line that any kernel keeps
+_END_OF_FILE = b"\x04"
+_CONTROL = re.compile(rb"[\x00-\x09\x0b-\x1f\x7f]")
 
 
 class Pipe:
     def __init__(self, terminal: Terminal) -> None:
         """Made before the process starts, which then waits until `serve` has somewhere to put its output."""
         self._terminal = terminal
+        self._caller = Participant("Standard input", Kind.DESK, terminal.screen.size)
         self._offset = 0
         self._writer: asyncio.StreamWriter | None = None
         self._backed_up = asyncio.Event()
@@ -55,14 +59,26 @@ class Pipe:
             self._resume()
 
     async def _pass_input(self, reader: asyncio.StreamReader) -> None:
-        caller = Participant("Standard input", Kind.DESK, self._terminal.screen.size)
+        sent = False
+        while data := await reader.read(_PIECE):
+            sent = True
+            await self._type(data, quoted=True)
+        # Input that was empty from the start, as under cron, must not end a shell meant for its link.
+        if sent:
+            await self._type(_END_OF_FILE, quoted=False)
+        await asyncio.Future()  # output goes on
+
+    async def _type(self, data: bytes, *, quoted: bool) -> None:
+        if quoted and self._terminal.pty and self._terminal.pty.silence_line_editing():
+            # The kernel would act on control characters, and cut a long line short unless it is pushed on.
+            data = _CONTROL.sub(b"\x16\\g<0>", data) + (b"" if data.endswith(b"\n") else _END_OF_FILE)
+        caller = self._caller
         taken: asyncio.Queue[int] = asyncio.Queue()
-        while data := await reader.read(INPUT_CHUNK):
-            self._terminal.write(caller, data, taken.put_nowait)
-            left = len(data)
-            while left:
-                left -= await taken.get()
-            self._terminal.release(caller)
+        self._terminal.write(caller, data, taken.put_nowait)
+        left = len(data)
+        while left:
+            left -= await taken.get()
+        self._terminal.release(caller)
 
     def _resume(self) -> None:
         if self._terminal.pty:

@@ -36,26 +36,31 @@ def is_busy(pid: int) -> bool:
         return False
 
 
-async def end_tree(session_id: str, leader: Leader | None) -> None:
-    """Hang up on every process, then kill those that stay."""
-    members = _members(session_id, leader, set())
+async def end_tree(session_id: str, leader: Leader | None, *, recent: bool = False) -> None:
+    """Hang up on every process, then kill those that stay.
+
+    A Unix session outlives its leader. Its id is trusted then only if it is `recent`, since ids are reused.
+    """
+    unix_session = None
+    try:
+        if leader and Leader.of(leader.pid) == leader:
+            unix_session = leader.pid
+    except psutil.Error:
+        unix_session = leader.pid if leader and recent else None
+    members = _members(session_id, unix_session, set())
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGCONT):
-        _signal(members, number)
+        _signal(members, number, unix_session)
     started = time.monotonic()
     while members and time.monotonic() - started < _GIVE_UP_SECONDS:
         await asyncio.sleep(0.01)
         overdue = time.monotonic() - started > _GRACE_SECONDS
         members = set(filter(_is_alive, members))
         if overdue or not members:
-            members = _members(session_id, leader, members)  # some may have been born since
-            _signal(members, signal.SIGKILL)
+            members = _members(session_id, unix_session, members)  # some may have been born since
+            _signal(members, signal.SIGKILL, unix_session)
 
 
-def _members(session_id: str, leader: Leader | None, known: set[psutil.Process]) -> set[psutil.Process]:
-    unix_session = None
-    with suppress(psutil.Error):
-        if leader and Leader.of(leader.pid) == leader:
-            unix_session = leader.pid
+def _members(session_id: str, unix_session: int | None, known: set[psutil.Process]) -> set[psutil.Process]:
     found = set(known)
     children: dict[int, list[psutil.Process]] = {}
     for process in psutil.process_iter():
@@ -79,7 +84,8 @@ def _is_alive(process: psutil.Process) -> bool:
         return False
 
 
-def _signal(processes: set[psutil.Process], number: int) -> None:
-    for process in processes:
+def _signal(processes: set[psutil.Process], number: int, first: int | None) -> None:
+    # The command first: if it saw its children go, it might exit as though all were well.
+    for process in sorted(processes, key=lambda process: process.pid != first):
         with suppress(psutil.Error):
             process.send_signal(number)

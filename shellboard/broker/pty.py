@@ -8,6 +8,7 @@ import signal
 import subprocess
 import termios
 import threading
+import tty
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -57,7 +58,7 @@ class Pty:
         self._open = True
         self.resize(size)
         attributes = termios.tcgetattr(self._slave)
-        attributes[0] |= _IUTF8
+        attributes[tty.IFLAG] |= _IUTF8
         termios.tcsetattr(self._slave, termios.TCSANOW, attributes)
         try:
             self._process = self._spawn(launch, session_id)
@@ -88,6 +89,15 @@ class Pty:
         if self._open:
             with suppress(termios.error):
                 termios.tcflush(self._slave, termios.TCIFLUSH)
+
+    def silence_line_editing(self) -> bool:
+        """Turn the echo off. Whether the kernel is editing lines for the program."""
+        if not self._open:
+            return False
+        attributes = termios.tcgetattr(self._slave)
+        attributes[tty.LFLAG] &= ~termios.ECHO
+        termios.tcsetattr(self._slave, termios.TCSANOW, attributes)
+        return bool(attributes[tty.LFLAG] & termios.ICANON)
 
     def resize(self, size: Size) -> None:
         if self._open:

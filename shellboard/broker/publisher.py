@@ -19,10 +19,11 @@ from shellboard.protocol.room import MAX_VIEWERS
 from shellboard.protocol.window import Window, frame_cost
 from shellboard.screen.snapshot import take_snapshot
 
-UPLINK_WINDOW = 256 * 1024
+UPLINK_WINDOW = 128 * 1024
 RESUME_BYTES = 1024 * 1024  # a viewer that reconnects is sent what it missed, up to this
 CATCH_UP_BYTES = 128 * 1024  # less for one that fell behind, since it is known to be slow
-_CATCH_UP_SCROLLBACK = 200
+_CATCH_UP_SCROLLBACK = 200  # in a flood, more would be out of date before it was drawn
+_FLOOD_SECONDS = 0.05
 _UPLINK_PATIENCE = 0.25  # seconds that output may wait for the uplink before it is skipped
 _SNAPSHOT_SHARE = 0.2  # the most of the broker's time that one room's snapshots may take
 _MAX_OVERDRAFT = 16 * 1024 * 1024  # sent beyond the window, to a relay that asks and never reads
@@ -79,7 +80,7 @@ class Publisher:
             self._offset, self._size = ring.end, size
         while self._window.is_open and (self._offset, self._size) != (ring.end, size):
             if self._offset < ring.start or (
-                ring.end - self._offset > RESUME_BYTES and ring.age(self._offset) > _UPLINK_PATIENCE
+                ring.end - self._offset > CATCH_UP_BYTES and ring.age(self._offset) > _UPLINK_PATIENCE
             ):
                 messages = self._snapshot(_CATCH_UP_SCROLLBACK)
                 self._offset, self._size = ring.end, size
@@ -139,7 +140,6 @@ class Publisher:
         if started < self._next_snapshot_at:
             self._sync_timer = asyncio.get_running_loop().call_later(self._next_snapshot_at - started, self._retry)
             return
-        self.output_ready()
         snapshots: dict[int, list[bytes]] = {}
         for guest in waiting:
             if not self._window.is_open:
@@ -165,7 +165,8 @@ class Publisher:
                 offset += len(data)
             yield packet(Down.OUTPUT, POSITION.pack(offset, *self._terminal.screen.size))
         else:
-            history = _CATCH_UP_SCROLLBACK if fell_behind else SCROLLBACK
+            in_a_flood = fell_behind and ring.end and ring.age(ring.end - 1) < _FLOOD_SECONDS
+            history = _CATCH_UP_SCROLLBACK if in_a_flood else SCROLLBACK
             if history not in snapshots:
                 snapshots[history] = self._snapshot(history)
             yield from snapshots[history]

@@ -40,7 +40,6 @@ class Session:
         self._uplink: Uplink | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._reported = asyncio.Event()
-        self._interrupted = False
 
     @classmethod
     def create(cls, name: str, site: Site, size: Size, *, read_only: bool) -> "Session":
@@ -134,11 +133,11 @@ class Session:
             await _at_most(_SERVER_WAIT, self._connect().tried.wait())
 
     async def kill(self, *, interrupted: bool = False) -> None:
-        self._interrupted = interrupted
         if terminal := self.terminal:
             if not (interrupted and self.record.outcome):
+                terminal.interrupted = interrupted
                 await asyncio.shield(terminal.close())
-            await _at_most(1, terminal.exited.wait())
+            await _at_most(_SERVER_WAIT + 1, terminal.exited.wait())
             if not terminal.exited.is_set():
                 raise UserError(f"Process {self.record.pid} would not end. It may belong to another user.")
         elif not interrupted:
@@ -205,7 +204,7 @@ class Session:
 
     async def _follow(self, terminal: Terminal) -> None:
         await terminal.exited.wait()
-        if self._interrupted:
+        if terminal.interrupted:
             self._record_outcome("interrupted", None)
         else:
             self._record_outcome("ended", terminal.exit_code)

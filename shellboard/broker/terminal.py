@@ -10,11 +10,13 @@ from shellboard.broker.lease import Kind, Lease, Participant
 from shellboard.broker.process_tree import end_tree
 from shellboard.broker.pty import Pty
 from shellboard.broker.ring import Ring
+from shellboard.errors import UserError
 from shellboard.protocol.messages import Size
 from shellboard.screen.emulator import Emulator
 from shellboard.screen.replies import honest_reply
 
 SCROLLBACK = 1000
+CTRL_C = b"\x03"
 _GATHER_SECONDS = 0.008  # fuller frames compress better; a screen shows no difference
 _GATHER_BYTES = 48 * 1024
 _ECHO_SECONDS = 0.05  # output this soon after a key is sent without gathering
@@ -45,9 +47,12 @@ class Terminal:
         self.participants: list[Participant] = []
         self.listeners: list[Listener] = []
         self.exit_code: int | None = None
+        self.interrupted = False  # then its exit status is the broker's doing, not an outcome
         self.exited = asyncio.Event()
 
     def start(self, launch: Launch) -> Pty:
+        if self._closing:
+            raise UserError("The session was ended before its command had started.")
         self.pty = Pty(launch, self._session_id, self.screen.size, self._output, self.mark_exited)
         self._input = queue = InputQueue(self.pty)
         self.screen.on_reply(lambda reply: queue.reply(honest_reply(reply)))
@@ -55,8 +60,10 @@ class Terminal:
 
     def close(self) -> asyncio.Task[None]:
         """End the whole process tree."""
-        if not self._closing:
-            self._closing = asyncio.create_task(end_tree(self._session_id, self.pty.leader if self.pty else None))
+        if not self._closing or self._closing.done():
+            self._closing = asyncio.create_task(
+                end_tree(self._session_id, self.pty.leader if self.pty else None, recent=True)
+            )
         return self._closing
 
     def mark_exited(self, exit_code: int) -> None:
@@ -79,6 +86,8 @@ class Terminal:
 
     def write(self, who: Participant, data: bytes, done: Done, turn: int | None = None) -> None:
         if self.claim(who, turn) and self._input:
+            if data == CTRL_C and self._input.is_backed_up:
+                self._input.drop()  # it must not wait behind a paste that the program is not reading
             self._echo = (_ECHO_FRAMES, time.monotonic() + _ECHO_SECONDS)
             self._input.put(data, done)
         else:
@@ -87,7 +96,7 @@ class Terminal:
     def interrupt(self, who: Participant) -> None:
         if self.claim(who) and self._input:
             self._input.drop()
-            self.write(who, b"\x03", lambda _: None)
+            self.write(who, CTRL_C, lambda _: None)
 
     def resize(self, who: Participant, size: Size) -> None:
         """Anyone may say what size suits them. Only the holder's is applied."""

@@ -5,6 +5,7 @@ import json
 import platform
 import secrets
 from collections.abc import Callable
+from http.client import HTTPException
 from urllib.request import ProxyHandler, build_opener
 
 from shellboard import __version__
@@ -74,7 +75,7 @@ def _server() -> str:
         raise UserError(
             f"{site.url} does not answer ({cause}). Run `shellboard serve`, or set SHELLBOARD_SERVER."
         ) from error
-    except (ValueError, KeyError, TypeError) as error:
+    except (HTTPException, ValueError, KeyError, TypeError) as error:
         raise UserError(f"{site.url} is not a Shellboard server. Check SHELLBOARD_SERVER.") from error
     if not allows_unlinked:
         raise UserError(f"{site.url} refuses unlinked machines. Its operator can set SHELLBOARD_ALLOW_UNLINKED.")

@@ -3,10 +3,12 @@
 import json
 import sys
 import time
+from contextlib import suppress
 from typing import Any
 
 from shellboard.broker.client import BrokerNotRunningError, open_request, request
 from shellboard.cli.banner import link_lines, short_id, warnings
+from shellboard.errors import UserError
 from shellboard.home import home
 from shellboard.text import short_duration
 
@@ -36,6 +38,13 @@ def _row(session: dict[str, Any]) -> tuple[str, str, str, str, str]:
         presence += f", closes in {short_duration(session['closes_at'] - time.time())}"
     age = short_duration(time.time() - session["created_at"])
     return short_id(session), presence, age, str(session["viewers"]), session["name"]
+
+
+def exit_status_of(session_id: str) -> int | None:
+    with suppress(BrokerNotRunningError, UserError):
+        rows = request("list", start=False)["sessions"]
+        return next((row["exit_code"] for row in rows if row["session_id"] == session_id), None)
+    return None
 
 
 def print_links(session_id: str, *, rotate: bool, as_json: bool) -> None:

@@ -33,6 +33,7 @@ class State:
     viewer_count: int
     holder: str | None
     mine: bool
+    was_mine: bool  # nobody else has held the lease since
     turn: int
     exit_code: int | None
     end_offset: int | None
@@ -47,6 +48,7 @@ class State:
             viewer_count=field(fields, "viewer_count", int),
             holder=None if fields.get("holder") is None else field(fields, "holder", str),
             mine=field(fields, "mine", bool),
+            was_mine=field(fields, "was_mine", bool),
             turn=field(fields, "turn", int),
             exit_code=field(fields, "exit_code", int) if ended else None,
             end_offset=field(fields, "end_offset", int) if ended else None,

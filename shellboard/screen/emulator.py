@@ -71,7 +71,7 @@ class Emulator:
 
     def feed(self, data: bytes) -> None:
         # Mode 2027 would join emoji into one cell here, while every viewer keeps them apart.
-        self._terminal.feed(data.replace(b"[?2027h", b"[?2027l") if b"?" in data else data)
+        self._terminal.feed(data.replace(b"\x1b[?2027h", b"\x1b[?2027l") if b"?" in data else data)
 
     def resize(self, size: Size) -> None:
         self._terminal.resize(size.cols, size.rows)

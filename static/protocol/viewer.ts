@@ -13,6 +13,8 @@ export interface State {
   viewer_count: number;
   holder: string | null;
   mine: boolean;
+  /** Nobody else has held the lease since. */
+  was_mine: boolean;
   turn: number;
   exit_code: number | null;
   end_offset: number | null;

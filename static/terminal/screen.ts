@@ -1,7 +1,7 @@
 // xterm.js, made to agree with the host's emulator and never to answer for it.
 
 import { type IUnicodeVersionProvider, Terminal } from "@xterm/xterm";
-import type { Bytes } from "../protocol/encoding";
+import { type Bytes, utf8 } from "../protocol/encoding";
 import { type Size, sameSize } from "../protocol/messages";
 import widthRuns from "./widths.json";
 
@@ -10,6 +10,8 @@ export const LINE_HEIGHT = 1.15;
 
 // Cancel any half sequence and reset. xterm.js keeps a hidden cursor and newline mode through a reset.
 const RESET = "\x18\x1bc\x1b[?25h\x1b[20l";
+const SOFT_RESET = "\x1b[?47l\x1b[!p\x1b[?1000l\x1b[?1006l\x1b[20l\x1b[0 q\x1b]8;;\x07";
+const GAP_LINE = "\r\n\x1b[J\x1b[7m Output was skipped here \x1b[m\r";
 const QUERIES = [
   { final: "c" },
   { prefix: ">", final: "c" },
@@ -90,8 +92,13 @@ export class Screen {
     this.terminal.write(data);
   }
 
-  snapshot(size: Size, data: Bytes): void {
-    this.terminal.write(new TextEncoder().encode(RESET));
+  /** After a gap, what was already shown stays in the scrollback, above a line that marks it. */
+  snapshot(size: Size, data: Bytes, afterGap = false): void {
+    this.output(size, utf8(afterGap ? "\x18" : RESET));
+    if (afterGap) {
+      const tabStops = "\x1b[8C\x1bH".repeat(Math.floor((size.cols - 1) / 8));
+      this.output(size, utf8(`${SOFT_RESET}${GAP_LINE}${"\n".repeat(size.rows)}\x1b[H\x1b[3g${tabStops}\x1b[H`));
+    }
     this.output(size, data);
   }
 

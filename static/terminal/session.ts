@@ -15,7 +15,7 @@ import { mount } from "./mount";
 import { Screen } from "./screen";
 import { scrollByTouch } from "./touch";
 
-// Focus and mouse reports are not typing, so they never take the lease.
+// Focus and mouse reports are not typing, so they take the lease from nobody.
 const PASSIVE = /^\x1b\[(?:[IO]$|<|M)/;
 const REFUSALS: Record<string, [string, string]> = {
   unknown_session: [
@@ -68,7 +68,7 @@ export class SessionView implements Watcher {
 
   snapshot(size: Size, data: Bytes, skipped: number): void {
     this.hasOutput = true;
-    this.screen.snapshot(size, data);
+    this.screen.snapshot(size, data, skipped > 0);
     if (skipped) {
       this.skipped = skipped + (part(this.root, "notice").hidden ? 0 : this.skipped);
       const amount =
@@ -130,9 +130,12 @@ export class SessionView implements Watcher {
       ),
     );
     // In a full-screen program the wheel turns into arrow keys.
-    terminal.attachCustomWheelEventHandler(
-      () => terminal.buffer.active.type === "normal" || Boolean(this.connection.viewer?.state?.mine),
-    );
+    terminal.attachCustomWheelEventHandler(() => {
+      if (terminal.buffer.active.type === "normal" || this.connection.viewer?.state?.was_mine) return true;
+      if (this.connection.viewer?.mayType)
+        this.chrome.notify("This program scrolls itself. Take control to scroll it.");
+      return false;
+    });
     pane.addEventListener("click", () => this.keys.writeSecret && terminal.focus());
     part(root, "take").addEventListener("click", () => {
       this.connection.viewer?.command(Up.TAKE);
@@ -153,7 +156,7 @@ export class SessionView implements Watcher {
     const { viewer } = this.connection;
     const state = viewer?.state;
     if (passive) {
-      if (state?.mine) viewer?.type(data);
+      if (state?.was_mine) viewer?.type(data);
     } else if (!this.keys.writeSecret) {
       this.chrome.notify("This is a view link. To type, ask for the typing link.");
     } else if (!viewer || !state) {

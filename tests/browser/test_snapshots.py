@@ -68,3 +68,14 @@ def test_host_and_browser_agree_on_widths(play, text):
     emulator.feed(text.encode())
     assert tuple(play((True, text.encode()))["cursor"]) == emulator.cursor
     assert text != "漢✅" or emulator.cursor == (0, 4)
+
+
+@pytest.mark.parametrize("kind", streams.KINDS)
+def test_a_gap_keeps_the_scrollback_and_nothing_else(play, kind):
+    old = b"kept\r\n\x1b[?1049h\x1b[?25l\x1b[?1000h\x1b[4h\x1b[3g\x1b[5;9r\x1b[?6h\x1b(0\x1b[41m\x1b]0;half"
+    new = b"a\tb\r\n" + kind(Random(3))
+    after_gap, alone = play((True, old), ("gap", new)), play((True, new))
+    assert after_gap["text"][0] == "kept"
+    assert after_gap["text"][-len(alone["text"]) - 1 :] == [" Output was skipped here", *alone["text"]]
+    assert after_gap["styles"][-len(alone["text"]) :] == alone["styles"]
+    assert all(after_gap[name] == alone[name] for name in alone.keys() - {"text", "styles", "wrapped"})

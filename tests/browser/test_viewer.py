@@ -231,6 +231,12 @@ def test_a_machine_that_vanishes_shows_as_offline_then_interrupted(machine, brow
     tab.reaches("interrupted")
 
 
+def test_stopping_the_broker_shows_as_interrupted(machine, browse):
+    tab = browse(machine.run(*BASH)["share_url"]).reaches("live")
+    machine.stop()
+    tab.reaches("interrupted")
+
+
 def test_a_marker_appears_nowhere_on_the_server(own_server, new_machine, browse, cleanup):
     server, marker = own_server(), "MARKER7f3a9c"
     relay = Meddler(server.port)

@@ -133,3 +133,12 @@ def test_an_attached_terminal_survives_the_servers_restart(own_server, new_machi
     window.sees("^42")
     machine.stop()
     assert window.exit_status() != 0
+
+
+def test_a_session_cannot_be_attached_inside_itself(machine, console):
+    window = console(machine)
+    window.type(f"{machine.program} attach $SHELLBOARD_SESSION\r")
+    window.sees("inside that session already")
+    machine.stop()
+    assert window.exit_status() == 1
+    assert "interrupted" in window.text()

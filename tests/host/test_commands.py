@@ -218,3 +218,41 @@ def test_windows_is_told_about_wsl():
 def test_a_busy_port_is_named(machine):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         assert "already in use" in machine.cli("serve", "--port", str(taken.getsockname()[1])).stderr
+
+
+def test_piped_input_arrives_unchanged_and_is_not_echoed(machine):
+    data = b"x" * 10_001 + b"\n" + bytes(range(256)) * 40
+    command = [machine.program, "run", "--foreground", "--", "sh", "-c", "cat > copy"]
+    result = subprocess.run(command, env=machine.environment, cwd=machine.home, input=data, capture_output=True)
+    assert (result.returncode, result.stdout, (machine.home / "copy").read_bytes()) == (0, b"", data)
+
+
+@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 129)])
+def test_a_signal_ends_a_piped_foreground_command_that_reads_nothing(machine, number, status):
+    command = [machine.program, "run", "--foreground", "--", "sh", "-c", "echo started; exec sleep 900"]
+    with (
+        open("/dev/zero") as endless,  # noqa: PTH123
+        subprocess.Popen(command, env=machine.environment, stdin=endless, stdout=subprocess.PIPE) as process,
+    ):
+        process.stdout.readline()
+        process.send_signal(number)
+    assert process.returncode == status
+
+
+def test_kill_finds_what_outlived_the_command(machine):
+    session = machine.run("sh", "-c", "trap '' HUP; env -i sleep 900 & echo $! > pid")
+    wait_for(lambda: machine.row(session)["presence"] == "ended")
+    assert is_running(pid := int((machine.home / "pid").read_text()))
+    machine.cli("kill", session["session_id"])
+    assert not is_running(pid)
+
+
+def test_the_broker_answers_after_a_full_garbage_collection(new_machine, server, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import gc, signal; signal.signal(signal.SIGUSR1, lambda *_: (gc.collect(), open(__file__ + '.done', 'w')))"
+    )
+    machine = new_machine(server.url, PYTHONPATH=str(tmp_path))
+    session = machine.run("cat")
+    os.kill(machine.broker_pid, signal.SIGUSR1)
+    wait_for((tmp_path / "sitecustomize.py.done").exists)
+    assert machine.row(session)["presence"] == "online"

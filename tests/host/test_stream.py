@@ -55,10 +55,11 @@ def test_a_paste_of_a_mebibyte_arrives_whole_and_in_order_at_a_slow_reader(machi
     assert recorder.read() == paste
 
 
-def test_ctrl_c_does_not_wait_behind_a_paste_that_nobody_reads(machine, watch):
+@pytest.mark.parametrize("length", [34_000, 500_000])
+def test_ctrl_c_does_not_wait_behind_a_paste_that_nobody_reads(machine, watch, length):
     watcher = watch(machine.run("sh", "-c", "stty -icanon -echo; echo ready; sleep 900")["share_url"])
     watcher.sees("ready")
-    watcher.type(b"x" * 500_000)
+    watcher.type(b"x" * length)
     watcher.round_trip()
     watcher.type("\x03")
     assert watcher.until(lambda: watcher.viewer.finished).state.exit_code == 130

@@ -38,14 +38,14 @@ function describe({ buffer, cols, modes }: Terminal) {
 let screen: Screen | undefined;
 
 /** `steps` are snapshots and output, in base64. One terminal is used again and again, as a viewer's is. */
-async function play(steps: [isSnapshot: boolean, data: string][]) {
+async function play(steps: [kind: boolean | "gap", data: string][]) {
   screen ??= new Screen();
   let answers = "";
   const listener = screen.terminal.onData((data) => {
     answers += data.replace(/\x1b\[[IO]/g, "");
   });
-  for (const [isSnapshot, data] of steps) {
-    screen[isSnapshot ? "snapshot" : "output"]({ rows: 30, cols: 100 }, fromBase64(data));
+  for (const [kind, data] of steps) {
+    screen[kind ? "snapshot" : "output"]({ rows: 30, cols: 100 }, fromBase64(data), kind === "gap");
   }
   await screen.drained();
   listener.dispose();

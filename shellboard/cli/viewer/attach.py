@@ -2,12 +2,14 @@
 
 import asyncio
 import getpass
+import os
 import sys
 from functools import partial
 
-from shellboard.broker.client import open_request, request
+from shellboard.broker.client import open_request
 from shellboard.cli.banner import link_lines, short_id
 from shellboard.cli.run import at_a_terminal
+from shellboard.cli.sessions import exit_status_of
 from shellboard.cli.viewer.attachment import DETACHED, Attachment, Outcome, finished
 from shellboard.cli.viewer.connections import Connect, through_broker, through_relay
 from shellboard.errors import UserError
@@ -39,16 +41,16 @@ def attach_here(session_id: str, banner: list[str]) -> int:
     outcome = _stay(partial(through_broker, connection), keys, link_lines(session, colour=True), banner)
     if outcome == DETACHED:
         outcome = Outcome(0, f"{outcome.message} Return with `shellboard attach {short_id(session)}`.")
-    else:
-        # The broker knows best: a stream cut short by `kill` or `broker stop` does not say which it was.
-        for row in request("list")["sessions"]:
-            if row["session_id"] == keys.session_id and row["presence"] == "ended":
-                outcome = finished(row["exit_code"])
+    elif (status := exit_status_of(keys.session_id)) is not None:
+        outcome = finished(status)  # a stream that `kill` cut short does not say so itself
     print(outcome.message, file=sys.stderr)
     return outcome.exit_code
 
 
 def _stay(connect: Connect, keys: SessionKeys, links: list[str], banner: list[str]) -> Outcome:
+    if os.environ.get("SHELLBOARD_SESSION") == keys.session_id:
+        raise UserError("You are inside that session already.")
+
     async def stay() -> Outcome:
         return await Attachment(connect, keys, links, is_local=bool(links)).run(banner)
 

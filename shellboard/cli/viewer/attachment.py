@@ -56,6 +56,7 @@ class Attachment:
         self._trouble: str | None = "Connecting"
         self._notice = ("", 0.0)
         self._typed_ahead: bytearray | None = bytearray()
+        self._last_keys = b""
         self._paint_timer: asyncio.TimerHandle | None = None
         self._painted_at = self._next_paint_at = 0.0
         self._in_menu = self._showing_links = self._in_paste = self._dropping_paste = False
@@ -150,14 +151,16 @@ class Attachment:
         elif self._showing_links:
             self._showing_links = False
             self._repaint()
-        elif self._in_paste or _PASTE_START in data:
+        elif self._in_paste or _PASTE_START in self._last_keys + data:
             self._paste(data)
         else:
             self._keystrokes(data)
+        self._last_keys = (self._last_keys + data)[1 - len(_PASTE_END) :]  # a marker can span two reads
 
     def _paste(self, data: bytes) -> None:
         """The menu key means nothing in a paste, and the rest of one must not take back a lost lease."""
-        self._in_paste = data.rfind(_PASTE_START) >= data.rfind(_PASTE_END) and not data.endswith(b"\x03")
+        recent = self._last_keys + data
+        self._in_paste = recent.rfind(_PASTE_START) >= recent.rfind(_PASTE_END) and not data.endswith(b"\x03")
         if not self._dropping_paste:
             self._type(data)
         self._dropping_paste &= self._in_paste
@@ -232,7 +235,8 @@ class Attachment:
     def _paint(self) -> None:
         started = time.monotonic()
         state = self._viewer.state if self._viewer else None
-        console.write(self._canvas.paint(f" {self._status(state)} ", in_control=bool(state and state.mine)))
+        in_control = bool(state and (state.was_mine or (self._is_local and not state.holder)))
+        console.write(self._canvas.paint(f" {self._status(state)} ", in_control=in_control))
         self._painted_at = time.monotonic()
         self._next_paint_at = 2 * self._painted_at - started  # a flood leaves half the time for reading
 

@@ -28,7 +28,8 @@ class Canvas:
         self._modes = dict(_MIRRORED)
         self._alternate = False
         self._title, self._shape = "", 0
-        self._rang = self._skipped = False
+        self._unpainted: list[Row] = []
+        self._rang = self._skipped = self._resizing = False
 
     @property
     def session_size(self) -> Size:
@@ -63,7 +64,7 @@ class Canvas:
             self.restart(size, skipped=False)
         assert self._emulator
         if size != self._emulator.size:
-            self._emulator.resize(size)
+            self._resize(self._emulator, size)
         self._emulator.feed(data)
 
     def restart(self, size: Size, *, skipped: bool) -> None:
@@ -74,7 +75,7 @@ class Canvas:
         self._skipped = skipped
 
     def resized(self, local: Size) -> None:
-        self.local, self._painted, self._top = local, [], 0
+        self.local, self._painted, self._top, self._resizing = local, [], 0, True
 
     def cover(self, lines: list[str]) -> str:
         """Show other text in place of the session, until the next paint."""
@@ -88,7 +89,7 @@ class Canvas:
         status_row = _fitted(status, self.local.cols - 1)
         if not (emulator := self._emulator):
             return f"\x1b[{self.local.rows};1H{status_row.text}\x1b[K"
-        # The pointer is mirrored only for the holder, so that moving a mouse never takes the lease.
+        # The pointer is mirrored only for the holder, so that moving a mouse takes it from nobody.
         wanted = _MIRRORED | modes.read_modes(emulator, _MIRRORED if in_control else modes.KEYBOARD)
         parts = ["\x1b[?2026h\x1b[?25l", modes.change_modes(self._modes, wanted), self._extras(emulator)]
         self._modes = wanted
@@ -97,6 +98,16 @@ class Canvas:
             parts.append("\x1b[?1049h" if self._alternate else "\x1b[?1049l")
         parts += [self._draw(emulator, status_row), "\x1b[?25h" * emulator.mode(25), "\x1b[?2026l"]
         return "".join(parts)
+
+    def _resize(self, emulator: Emulator, size: Size) -> None:
+        if self._resizing and size == self.session_size and not emulator.on_alternate_screen:
+            # The local terminal has moved the same lines in or out of its own scrollback.
+            self._unpainted = self._rows(emulator, range(self.local.cols))[0]
+            emulator.resize(size)
+            emulator.mark_history()
+        else:
+            emulator.resize(size)
+        self._resizing &= size != self.session_size
 
     def _draw(self, emulator: Emulator, status_row: Row) -> str:
         height, width = self.local.rows - 1, self.local.cols
@@ -125,7 +136,7 @@ class Canvas:
 
     def _rows(self, emulator: Emulator, columns: range | None) -> tuple[list[Row], list[Row]]:
         """The lines that scrolled off since the last paint, and the screen."""
-        if self._alternate:
+        if emulator.on_alternate_screen:
             return [], paint_rows(emulator, 0, columns)
         count = emulator.history_since_mark()
         rows = paint_rows(emulator, min(count, _HISTORY), columns)
@@ -133,7 +144,7 @@ class Canvas:
         scrolled, screen = rows[: -emulator.size.rows], rows[-emulator.size.rows :]
         if self._skipped or count > _HISTORY:
             scrolled.insert(0, _fitted(" Shellboard: output was skipped here to keep up ", self.local.cols - 1))
-        self._skipped = False
+        scrolled, self._unpainted, self._skipped = self._unpainted + scrolled, [], False
         return scrolled, screen
 
     def _extras(self, emulator: Emulator) -> str:
