@@ -8,6 +8,7 @@ import signal
 import subprocess
 import termios
 import threading
+import time
 import tty
 from collections.abc import Callable
 from contextlib import suppress
@@ -19,7 +20,8 @@ from shellboard.protocol.messages import CHUNK, Size
 
 _READ_SIZE = 4096  # the most that one read of a PTY gives on Linux
 _TRICKLE = 256  # after a read this short, more is unlikely to be waiting
-_MAX_FINAL_READS = 64  # a child that outlives the process may never stop writing
+_READ_SECONDS = 0.0003  # Linux makes a read wait for output that is on its way, and keys would wait too
+_MAX_FINAL_READS = 256  # a child that outlives the process may never stop writing
 _IUTF8 = 0x4000  # the same on Linux and macOS; termios names it only from Python 3.13
 
 
@@ -125,11 +127,11 @@ class Pty:
         )
 
     def _read(self) -> bool:
-        parts = []
+        parts, deadline = [], time.monotonic() + _READ_SECONDS
         try:
             for _ in range(CHUNK // _READ_SIZE):
                 parts.append(os.read(self._master, _READ_SIZE))
-                if len(parts[-1]) < _TRICKLE and len(parts) == 1:
+                if (len(parts[-1]) < _TRICKLE and len(parts) == 1) or time.monotonic() > deadline:
                     break
         except BlockingIOError:
             pass

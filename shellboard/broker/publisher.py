@@ -8,6 +8,7 @@ from functools import partial
 
 from shellboard.broker.guest import Guest
 from shellboard.broker.lease import Kind
+from shellboard.broker.skimming import Skimming
 from shellboard.broker.terminal import SCROLLBACK, Terminal
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.encoding import unpack
@@ -45,6 +46,7 @@ class Publisher:
         self._window = Window(UPLINK_WINDOW)
         self._guests: dict[int, Guest] = {}
         self._following: set[Guest] = set()
+        self._skimming = Skimming(terminal, lambda: self._window.is_open, self._serve_syncs)
         self._offset, self._size = terminal.ring.end, terminal.screen.size
         self._sync_timer: asyncio.TimerHandle | None = None
         self._next_snapshot_at = 0.0
@@ -52,6 +54,7 @@ class Publisher:
 
     def close(self) -> None:
         self._terminal.listeners.remove(self)
+        self._skimming.close()
         if self._sync_timer:
             self._sync_timer.cancel()
         for number in list(self._guests):
@@ -76,6 +79,8 @@ class Publisher:
 
     def output_ready(self) -> None:
         ring, size = self._terminal.ring, self._terminal.screen.size
+        if self._skimming.guests and self._terminal.is_answering:
+            self._skimming.show()
         if not self._following:
             self._offset, self._size = ring.end, size
         while self._window.is_open and (self._offset, self._size) != (ring.end, size):
@@ -109,11 +114,13 @@ class Publisher:
     def _remove(self, number: int) -> None:
         if guest := self._guests.pop(number, None):
             self._following.discard(guest)
+            self._skimming.guests.discard(guest)
             guest.leave()
 
     def _from_guest(self, number: int, frame: bytes) -> None:
         if not (guest := self._guests.get(number)):
             return
+        had_asked = guest.wants_sync_from is not None
         try:
             tag = guest.receipts.consumed(frame, frame_cost(frame))
             guest.receive(frame)
@@ -124,7 +131,10 @@ class Publisher:
             return
         if tag:
             self._send(packet(Packet.VIEWER_ACK, VIEWER.pack(number), tag))
-        if guest.wants_sync_from is not None:
+        if guest in self._skimming.guests:
+            if not had_asked and self._terminal.is_answering:
+                self._skimming.show()  # the answer may have come while this viewer was drawing
+        elif guest.wants_sync_from is not None:
             self._serve_syncs()
 
     def _send_direct(self, number: int, frame: bytes, then_follow: bool) -> None:
@@ -134,6 +144,7 @@ class Publisher:
     def _serve_syncs(self) -> None:
         """Bring waiting viewers up to date, then have them follow the broadcast."""
         waiting = [guest for guest in self._guests.values() if guest.wants_sync_from is not None]
+        waiting = [guest for guest in waiting if guest not in self._skimming.guests]
         if not waiting or self._sync_timer:
             return
         started = time.monotonic()
@@ -144,8 +155,13 @@ class Publisher:
         for guest in waiting:
             if not self._window.is_open:
                 break
-            for message in self._catch_up(guest, snapshots):
+            is_flooded = self._is_flooded(guest)
+            for message in self._catch_up(guest, snapshots, 0 if is_flooded else SCROLLBACK):
                 guest.tell(message)
+            if is_flooded:
+                self._following.discard(guest)
+                self._skimming.add(guest)
+                continue
             guest.tell(packet(Down.FOLLOW, FOLLOW.pack(self._stream, self._broadcast.counter)), then_follow=True)
             guest.wants_sync_from = None
             self._following.add(guest)
@@ -155,18 +171,24 @@ class Publisher:
         self._sync_timer = None
         self._serve_syncs()
 
-    def _catch_up(self, guest: Guest, snapshots: dict[int, list[bytes]]) -> Iterator[bytes]:
+    def _can_resume(self, guest: Guest) -> bool:
+        ring, most = self._terminal.ring, CATCH_UP_BYTES if guest in self._following else RESUME_BYTES
+        return max(ring.start, ring.end - most) <= (guest.wants_sync_from or 0) <= ring.end
+
+    def _is_flooded(self, guest: Guest) -> bool:
+        ring = self._terminal.ring
+        fell_far_behind = guest in self._following and not self._can_resume(guest)
+        return fell_far_behind and ring.end > 0 and ring.age(ring.end - 1) < _FLOOD_SECONDS
+
+    def _catch_up(self, guest: Guest, snapshots: dict[int, list[bytes]], history: int) -> Iterator[bytes]:
         ring, offset = self._terminal.ring, guest.wants_sync_from or 0
-        fell_behind = guest in self._following
-        if max(ring.start, ring.end - (CATCH_UP_BYTES if fell_behind else RESUME_BYTES)) <= offset <= ring.end:
+        if self._can_resume(guest):
             while offset < ring.end:
                 data, size = ring.read(offset)
                 yield packet(Down.OUTPUT, POSITION.pack(offset, *size), data)
                 offset += len(data)
             yield packet(Down.OUTPUT, POSITION.pack(offset, *self._terminal.screen.size))
         else:
-            in_a_flood = fell_behind and ring.end and ring.age(ring.end - 1) < _FLOOD_SECONDS
-            history = _CATCH_UP_SCROLLBACK if in_a_flood else SCROLLBACK
             if history not in snapshots:
                 snapshots[history] = self._snapshot(history)
             yield from snapshots[history]

@@ -21,6 +21,7 @@ _GATHER_SECONDS = 0.008  # fuller frames compress better; a screen shows no diff
 _GATHER_BYTES = 48 * 1024
 _ECHO_SECONDS = 0.05  # output this soon after a key is sent without gathering
 _ECHO_FRAMES = 3  # an echo, then what the line printed, then a prompt
+_INTERRUPT_FRAMES = 16  # the end of a flood comes before the prompt
 
 
 class Listener(Protocol):
@@ -49,6 +50,11 @@ class Terminal:
         self.exit_code: int | None = None
         self.interrupted = False  # then its exit status is the broker's doing, not an outcome
         self.exited = asyncio.Event()
+
+    @property
+    def is_answering(self) -> bool:
+        """A key was pressed a moment ago."""
+        return time.monotonic() < self._echo[1]
 
     def start(self, launch: Launch) -> Pty:
         if self._closing:
@@ -88,7 +94,7 @@ class Terminal:
         if self.claim(who, turn) and self._input:
             if data == CTRL_C and self._input.is_backed_up:
                 self._input.drop()  # it must not wait behind a paste that the program is not reading
-            self._echo = (_ECHO_FRAMES, time.monotonic() + _ECHO_SECONDS)
+            self._echo = (_INTERRUPT_FRAMES if data == CTRL_C else _ECHO_FRAMES, time.monotonic() + _ECHO_SECONDS)
             self._input.put(data, done)
         else:
             done(len(data))

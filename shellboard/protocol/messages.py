@@ -26,6 +26,8 @@ class Down(IntEnum):
     STATE = 5
     PONG = 6
     INPUT_DONE = 7
+    PICTURE = 8
+    ASK_AGAIN = 9
 
 
 class Up(IntEnum):

@@ -89,6 +89,7 @@ class Viewer:
         self._snapshot = bytearray()
         self._queued_input = bytearray()
         self._input_sent = self._input_done = 0
+        self._left_at: int | None = None  # the offset before pictures were drawn
         self.offset = offset
         self.state: State | None = None
         self.latency: float | None = None
@@ -177,6 +178,10 @@ class Viewer:
         elif kind == Down.FOLLOW:
             stream, counter = unpack(FOLLOW, message)
             self._broadcast = Opener(self._keys.broadcast_key(self._epoch, stream), counter)
+        elif kind == Down.PICTURE:
+            self._picture(message)
+        elif kind == Down.ASK_AGAIN:
+            self._sync()
         elif kind == Down.STATE:
             self.state = State.parse(message[1:])
             if self.state.holder is not None and not self.state.mine:
@@ -200,13 +205,21 @@ class Viewer:
             self.offset += len(data)
             self._display.output(Size.checked(rows, cols), data)
 
+    def _picture(self, message: bytes) -> None:
+        """The screen then matches no offset, so only a snapshot can follow."""
+        _, rows, cols = unpack(POSITION, message)
+        if self.offset is not None:
+            self._left_at, self.offset = self.offset, None
+        self._display.output(Size.checked(rows, cols), message[1 + POSITION.size :])
+
     def _snapshot_part(self, message: bytes) -> None:
         offset, rows, cols = unpack(POSITION, message)
         self._snapshot += message[1 + POSITION.size :]
         if len(self._snapshot) > MAX_SNAPSHOT:
             raise ProtocolError("a snapshot is too large")
         if message[0] == Down.SNAPSHOT:
-            skipped = 0 if self.offset is None else offset - self.offset
+            before = self._left_at if self.offset is None else self.offset
+            skipped = 0 if before is None else offset - before
             data, self.offset = bytes(self._snapshot), offset
             self._snapshot.clear()
             self._display.snapshot(Size.checked(rows, cols), data, skipped)

@@ -43,6 +43,19 @@ def take_snapshot(emulator: Emulator, history: int) -> bytes:
     return "".join(parts).encode() + unfinished
 
 
+def take_picture(emulator: Emulator, most: int) -> bytes:
+    """Just what is on the screen, in `most` bytes, to draw over any state. No output can follow it."""
+    rows = paint_rows(emulator)
+    start, place = f"\x18\x1b[?6l\x1b[r\x1b[4l\x1b[?7h{_DEFAULT_PEN}\x1b[H", "\x1b[{};{}H"
+    end = place.format(*(index + 1 for index in emulator.cursor))
+    picture = (start + draw(rows, emulator.size.cols) + end).encode()
+    if len(picture) > most:
+        width = (most - len(start + end)) // len(rows) // 4 - 2  # four bytes a character, and a line's end
+        lines = (_DECORATION.sub("", row.text)[:width] for row in rows)
+        picture = (start + "\x1b[K\r\n".join(lines) + end).encode()
+    return picture
+
+
 def _screen(emulator: Emulator, history: int) -> str:
     return draw(_within_budget(paint_rows(emulator, history), emulator.size.rows), emulator.size.cols)
 

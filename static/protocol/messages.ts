@@ -17,6 +17,8 @@ export const Down = {
   STATE: 5,
   PONG: 6,
   INPUT_DONE: 7,
+  PICTURE: 8,
+  ASK_AGAIN: 9,
 } as const;
 
 export const Up = {

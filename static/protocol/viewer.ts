@@ -35,6 +35,7 @@ export class Viewer {
   state: State | null = null;
   private readonly nonce = newSecret();
   private readonly receipts = new Receipts();
+  private leftAt: number | null = null; // the offset before pictures were drawn
   private epoch = 0;
   private upstream?: Sealer;
   private direct?: Opener;
@@ -143,6 +144,11 @@ export class Viewer {
     } else if (kind === Down.FOLLOW) {
       const key = await this.keys.broadcastKey(this.epoch, message.subarray(1, 1 + SECRET_SIZE));
       this.broadcast = new Opener(key, integerAt(message, 1 + SECRET_SIZE, 8));
+    } else if (kind === Down.PICTURE) {
+      this.picture(message);
+    } else if (kind === Down.ASK_AGAIN) {
+      await this.display.drained();
+      this.sync();
     } else if (kind === Down.STATE) {
       const first = !this.state;
       this.state = fromJson<State>(message.subarray(1));
@@ -170,12 +176,19 @@ export class Viewer {
     }
   }
 
+  /** The screen then matches no offset, so only a snapshot can follow. */
+  private picture(message: Bytes): void {
+    const { size, data } = positioned(message);
+    [this.leftAt, this.offset] = [this.offset ?? this.leftAt, null];
+    this.display.output(size, data);
+  }
+
   private snapshotPart(message: Bytes): void {
     const { offset, size, data } = positioned(message);
     this.snapshot = concat([this.snapshot, data]);
     if (this.snapshot.length > MAX_SNAPSHOT) throw new ProtocolError("a snapshot is too large");
     if (message[0] === Down.SNAPSHOT) {
-      this.display.snapshot(size, this.snapshot, this.offset === null ? 0 : offset - this.offset);
+      this.display.snapshot(size, this.snapshot, offset - (this.offset ?? this.leftAt ?? offset));
       this.snapshot = new Uint8Array();
       this.offset = offset;
     }

@@ -1,3 +1,4 @@
+import re
 import sys
 from random import Random
 
@@ -187,3 +188,21 @@ def test_only_the_holder_resizes(machine, watch):
     holder.type("stty size\r")
     other.sees("^41 121")
     assert other.screen.size == (41, 121)
+
+
+def test_a_viewer_left_behind_by_a_flood_gets_pictures_and_then_the_true_screen(machine, watch):
+    link = machine.run(*BASH)["share_url"]
+    watcher = watch(link).joined()
+    watcher.type("seq 1000000000 | tee flood\r")
+    flood = machine.home / "flood"
+    wait_for(lambda: flood.exists() and flood.stat().st_size > 5_000_000)
+    watcher.until(lambda: watcher.viewer.offset is None)
+    shown = int(watcher.sees(r"^\d+$")[0])
+    watcher.until(lambda: int(re.search(r"^\d+$", watcher.screen.text(), re.MULTILINE)[0]) > shown)
+    watcher.viewer.type(b"\x03")
+    watcher.until(lambda: watcher.viewer.offset is not None).sees(r"^\$ ?$")
+    watcher.type("echo $((6 * 7))x\r")
+    watcher.sees(r"^42x\n\$ ?$")
+    fresh = watch(link).joined()
+    assert (watcher.screen.text(), watcher.viewer.offset) == (fresh.screen.text(), fresh.viewer.offset)
+    assert sum(watcher.gaps) > 4_000_000

@@ -10,7 +10,7 @@ from shellboard.protocol.messages import MAX_COLS, MAX_ROWS, MAX_SNAPSHOT, Size
 from shellboard.screen.emulator import Emulator
 from shellboard.screen.replies import honest_reply
 from shellboard.screen.rows import paint_rows
-from shellboard.screen.snapshot import take_snapshot
+from shellboard.screen.snapshot import take_picture, take_snapshot
 from tests.rig import streams
 
 SIZE = Size(30, 100)
@@ -102,3 +102,15 @@ def test_the_local_terminal_shows_what_the_session_does_with_its_scrollback(kind
         shown = [row.text.rstrip() for row in paint_rows(local, local.history_rows - already)[:-1]]
         assert shown == [row.text.rstrip() for row in paint_rows(session, 1000)]
         assert local.cursor == session.cursor
+
+
+@pytest.mark.parametrize("size", [Size(5, 20), Size(300, 600)])
+def test_a_picture_covers_any_state_and_keeps_to_its_size(size):
+    source, viewer = Emulator(size, 0), Emulator(size, 0)
+    source.feed("".join(f"\x1b[3{n % 7}m漢{n}" for n in range(size.rows * size.cols // 4)).encode())
+    viewer.feed(b"old\r\n" * 9 + b"\x1b[2;3r\x1b[?6h\x1b[4h\x1b(0\x1b]0;cut short")
+    viewer.feed(picture := take_picture(source, 65536))
+    assert len(picture) <= 65536
+    assert viewer.cursor == source.cursor
+    pairs = zip(viewer.text().splitlines(), source.text().splitlines(), strict=True)
+    assert all(true.startswith(drawn) and len(drawn) >= min(len(true), 50) for drawn, true in pairs)
