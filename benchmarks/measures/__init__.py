@@ -1,0 +1,1 @@
+"""What is asked of each peer. Each module has one `base.Measure`; `__main__` lists them."""

@@ -1,0 +1,42 @@
+"""terminado, the terminal behind Jupyter. A message is a JSON array: its type, then its data."""
+
+import json
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.metadata import version
+from pathlib import Path
+
+from benchmarks.client import SocketClient
+from benchmarks.peers.base import SIZE, Peer, Session
+from tests.rig.stack import free_port
+
+_SERVER = Path(__file__).with_name("terminado_server.py")
+
+
+class TerminadoClient(SocketClient):
+    def __init__(self, port: int) -> None:
+        super().__init__(f"ws://127.0.0.1:{port}/")
+        self.send(json.dumps(["set_size", *SIZE]))
+
+    def handle(self, message: bytes) -> None:
+        kind, data = json.loads(message.decode())
+        if kind == "stdout":
+            self.sink.output(data.encode())
+
+    def type(self, keys: bytes) -> None:
+        self.send(json.dumps(["stdin", keys.decode()]))
+
+
+class Terminado(Peer):
+    name = "terminado"
+
+    def version(self) -> str:
+        return version("terminado")
+
+    @contextmanager
+    def session(self, command: Sequence[str]) -> Iterator[Session]:
+        port = free_port()
+        # -I, or this file would be imported in place of the real terminado.
+        with self.server([sys.executable, "-I", str(_SERVER), str(port), *command], port) as server:
+            yield Session(lambda: TerminadoClient(port), lambda: [server])

@@ -1,0 +1,45 @@
+"""A run as text, with tables in Markdown so that they can go into the docs."""
+
+from benchmarks.results import Figure, Result, Run
+
+
+def render(run: Run) -> str:
+    results, peers = list(run.measures.values()), list(run.versions)
+    versions = ", ".join(f"{name} ({version})" for name, version in run.versions.items())
+    heading = f"{run.hardware}\n{versions}\nMedians of {run.rounds} interleaved rounds, in {run.seconds:.0f} s."
+    main = [["", *peers, "Shellboard ÷ best peer"]]
+    details = [["", *peers]]
+    notes, verdicts = [], []
+    for result in results:
+        figures, best = [result.figures.get(peer) for peer in peers], result.best_peer
+        main.append([result.title, *map(_cell, figures), f"{best.ratio:.2f} ({best.peer})"])
+        details.append([f"{result.title}: range", *(_range(figure) if figure else "–" for figure in figures)])
+        for key, title in result.detail_titles.items():
+            details.append([title, *(_number(figure.details[key]) if figure else "–" for figure in figures)])
+        notes += _notes(result)
+        if target := result.target:
+            word = "holds " if target.holds else "MISSED"
+            verdicts.append(f"{word}  {target.text}: {target.against.ratio:.2f} times {target.against.peer}")
+    return "\n\n".join(filter(None, [heading, _table(main), "\n".join(notes), _table(details), "\n".join(verdicts)]))
+
+
+def _notes(result: Result) -> list[str]:
+    return [f"- {result.title}, {peer}: {figure.note}." for peer, figure in result.figures.items() if figure.note]
+
+
+def _cell(figure: Figure | None) -> str:
+    return f"{'over ' * figure.timed_out}{_number(figure.median)}" if figure else "–"
+
+
+def _range(figure: Figure) -> str:
+    return f"{_number(min(figure.rounds))} to {_number(max(figure.rounds))}"
+
+
+def _number(value: float) -> str:
+    return f"{value:.{0 if value >= 20 else 1 if value >= 2 else 2 if value >= 0.1 else 3}f}"
+
+
+def _table(rows: list[list[str]]) -> str:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
+    return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
