@@ -3,6 +3,7 @@
 import fcntl
 import os
 import secrets
+from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
 
 from shellboard.errors import UserError
@@ -29,6 +30,26 @@ def flag(name: str, *, default: bool) -> bool:
     if value and value not in _TRUE + _FALSE:
         raise UserError(f"{name} is {value!r}. Set it to true or false.")
     return value in _TRUE if value else default
+
+
+def networks(name: str) -> list[IPv4Network | IPv6Network]:
+    try:
+        return [ip_network(part) for part in text(name).replace(",", " ").split()]
+    except ValueError as error:
+        raise UserError(f"{name} takes addresses or networks, such as 127.0.0.1: {error}.") from error
+
+
+def oidc_provider(issuer: str) -> dict[str, object]:
+    client = {"client_id": text("SHELLBOARD_OIDC_CLIENT_ID"), "secret": text("SHELLBOARD_OIDC_CLIENT_SECRET")}
+    if not all(client.values()):
+        raise UserError("SHELLBOARD_OIDC_ISSUER needs SHELLBOARD_OIDC_CLIENT_ID and SHELLBOARD_OIDC_CLIENT_SECRET too.")
+    name = text("SHELLBOARD_OIDC_NAME") or "single sign-on"
+    return {
+        "provider_id": "sso",
+        "name": name,
+        "settings": {"server_url": issuer, "oauth_pkce_enabled": True},
+        **client,
+    }
 
 
 def secret_key(folder: Path) -> str:

@@ -1,5 +1,8 @@
 """What every connection passes first: it is placed at the site's public URL, and a socket's origin is checked."""
 
+from contextlib import suppress
+from ipaddress import ip_address
+
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
@@ -16,9 +19,18 @@ def public_url(inner: Application) -> Application:
         elif not path.startswith(f"{prefix}/"):
             path = prefix + path
         scheme = {"scheme": settings.SITE.scheme} if scope["type"] == "http" else {}
-        await inner(scope | {"path": path, "root_path": prefix} | scheme, receive, send)
+        await inner(scope | {"path": path, "root_path": prefix, "client": _client(scope)} | scheme, receive, send)
 
     return application
+
+
+def _client(scope: Scope) -> object:
+    """Rate limits go by this address. Only a named proxy may say whose request it passes on."""
+    forwarded = b",".join(value for name, value in scope["headers"] if name == b"x-forwarded-for")
+    with suppress(ValueError, TypeError):
+        if forwarded and any(ip_address(scope["client"][0]) in network for network in settings.TRUSTED_PROXIES):
+            return str(ip_address(forwarded.rpartition(b",")[2].decode().strip())), 0
+    return scope.get("client")
 
 
 def same_origin(inner: Application) -> Application:

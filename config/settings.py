@@ -7,7 +7,7 @@ from csp.constants import NONCE, NONE, SELF, UNSAFE_INLINE
 from config import environment
 from config.bundle_tags import cache_hashed_files
 from shellboard.home import private_folder
-from shellboard.site import LOOPBACK_NAMES, configured_site
+from shellboard.site import LOOPBACK_NAMES, Site, configured_site
 
 CONFIG_DIR = Path(__file__).resolve().parent
 STATE_DIR = private_folder("server")
@@ -16,26 +16,44 @@ SITE = configured_site()
 SECRET_KEY = environment.secret_key(STATE_DIR)
 DEBUG = environment.flag("SHELLBOARD_DEBUG", default=False)
 ALLOW_UNLINKED = environment.flag("SHELLBOARD_ALLOW_UNLINKED", default=SITE.is_loopback)
+OPEN_SIGNUP = environment.flag("SHELLBOARD_OPEN_SIGNUP", default=False)
+TRUSTED_PROXIES = environment.networks("SHELLBOARD_TRUSTED_PROXIES")
+OIDC_ISSUER = environment.text("SHELLBOARD_OIDC_ISSUER")
 ALLOWED_HOSTS = [SITE.host, *LOOPBACK_NAMES]
 FORCE_SCRIPT_NAME = SITE.path or None
 
 INSTALLED_APPS = [
     "daphne",
     "servestatic",
+    "accounts.apps.AdminSiteConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.humanize",
+    "django.contrib.messages",
+    "django.contrib.sessions",
     "django.contrib.staticfiles",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "csp",
-    "accounts",
+    "rest_framework",
+    "drf_spectacular",
+    "accounts.apps.AccountsConfig",
     "sessions_app",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "servestatic.middleware.ServeStaticMiddleware",
     "csp.middleware.CSPMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
 ]
 ROOT_URLCONF = "config.urls"
 ASGI_APPLICATION = "config.asgi.application"
@@ -63,7 +81,12 @@ TEMPLATES = [
         "DIRS": [next(filter(Path.is_dir, (CONFIG_DIR / "templates", CONFIG_DIR.parent / "templates")))],
         "APP_DIRS": True,
         "OPTIONS": {
-            "context_processors": ["django.template.context_processors.request"],
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+                "accounts.views.page_context",
+            ],
             "libraries": {"bundle": "config.bundle_tags"},
         },
     }
@@ -76,7 +99,64 @@ SERVESTATIC_USE_FINDERS = True
 SERVESTATIC_ALLOW_ALL_ORIGINS = False
 SERVESTATIC_ADD_HEADERS_FUNCTION = cache_hashed_files
 
-CSRF_COOKIE_SECURE = SITE.scheme == "https"
+# Throttles count here, and an entry that is pushed out forgets its count.
+CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}}
+
+LOGIN_URL = "account_login"
+LOGIN_REDIRECT_URL = "home"
+AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": "django.contrib.auth.password_validation.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": "django.contrib.auth.password_validation.CommonPasswordValidator"},
+]
+ACCOUNT_ADAPTER = "accounts.sign_in.AccountAdapter"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "password1*", "password2*"]
+ACCOUNT_USERNAME_VALIDATORS = "accounts.sign_in.USERNAME_VALIDATORS"
+ACCOUNT_PRESERVE_USERNAME_CASING = False
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_SIGNUP_REDIRECT_URL = "welcome"
+ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
+ACCOUNT_SESSION_REMEMBER = True
+MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
+MFA_PASSKEY_LOGIN_ENABLED = True
+MFA_ALLOW_UNVERIFIED_EMAIL = True
+MFA_TOTP_ISSUER = "Shellboard"
+MFA_TOTP_TOLERANCE = 1
+SOCIALACCOUNT_ADAPTER = "accounts.sign_in.ProviderAdapter"
+SOCIALACCOUNT_PROVIDERS = {"openid_connect": {"APPS": [environment.oidc_provider(OIDC_ISSUER)] if OIDC_ISSUER else []}}
+
+REST_FRAMEWORK = {
+    "DEFAULT_AUTHENTICATION_CLASSES": ["rest_framework.authentication.SessionAuthentication"],
+    "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
+    "DEFAULT_PARSER_CLASSES": ["rest_framework.parsers.JSONParser"],
+    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_PAGINATION_CLASS": "accounts.api.policies.Pages",
+    "DEFAULT_THROTTLE_CLASSES": ["accounts.api.policies.Throttle"],
+    "DEFAULT_THROTTLE_RATES": {"person": "1200/min", "machine": "3000/min", "open": "60/min"},
+    "DEFAULT_SCHEMA_CLASS": "accounts.api.schema.Schema",
+    "EXCEPTION_HANDLER": "accounts.api.base.explain",
+    "NUM_PROXIES": 0,  # the gateway has already dealt with forwarded addresses
+}
+SPECTACULAR_SETTINGS = {
+    "TITLE": "Shellboard",
+    "DESCRIPTION": "People use their sign-in cookie, with X-CSRFToken for changes. Machines use their token.",
+    "VERSION": "1",
+    "SCHEMA_PATH_PREFIX": "/api/v1",
+    "SERVERS": [{"url": SITE.url}],
+    "SERVE_INCLUDE_SCHEMA": False,
+}
+
+CELERY_BEAT_SCHEDULE = {
+    "expire accounts": {"task": "accounts.tasks.expire", "schedule": 600},
+    "expire sessions": {"task": "sessions_app.tasks.expire", "schedule": 3600},
+}
+
+SESSION_COOKIE_NAME = "shellboard_session"  # cookies ignore ports, and localhost has many Django projects
+CSRF_COOKIE_NAME = "shellboard_csrf"
+SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{SITE.path}/"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE.scheme == "https"
+CSRF_TRUSTED_ORIGINS = [SITE.origin]
+MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 SECURE_REFERRER_POLICY = "same-origin"
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -84,10 +164,11 @@ CONTENT_SECURITY_POLICY = {
         "script-src": [SELF],
         "style-src": [SELF, NONCE],
         "style-src-attr": [UNSAFE_INLINE],  # xterm.js colours cells this way where there is no WebGL
-        "img-src": [SELF],
+        "img-src": [SELF, "data:"],  # the QR code for an authenticator app
         "connect-src": [SELF],
         "base-uri": [NONE],
-        "form-action": [SELF],
+        # Signing in with a provider ends in a redirect to it, perhaps to another host than its issuer's.
+        "form-action": [SELF, "https:", Site.parse(OIDC_ISSUER).origin] if OIDC_ISSUER else [SELF],
         "frame-ancestors": [NONE],
     }
 }

@@ -1,11 +1,18 @@
-"""Pages. Sockets are in `sessions_app.routing`."""
+"""Pages and the API. Sockets are in `sessions_app.routing`."""
 
+from django.contrib import admin
 from django.urls import include, path, re_path
+from drf_spectacular.views import SpectacularAPIView
 
 from config import views
+from sessions_app.urls import api_patterns
 
 urlpatterns = [
-    path("", views.home, name="home"),
     re_path(r"^healthz/?$", views.health, name="health"),
+    path("admin/", admin.site.urls),
+    path("api/schema/", SpectacularAPIView.as_view()),
+    path("api/v1/", include("accounts.api.urls")),
+    path("api/v1/", include(api_patterns)),
+    path("", include("accounts.urls")),
     path("", include("sessions_app.urls")),
 ]

@@ -8,7 +8,7 @@ const outdir = "config/bundle";
 rmSync(outdir, { recursive: true, force: true });
 
 const { metafile } = await build({
-  entryPoints: ["static/pages/*.ts", "static/css/site.css", "static/icon.svg"],
+  entryPoints: ["static/pages/*.ts", "static/css/site.css", "static/css/admin.css", "static/icon.svg"],
   entryNames: "[name]-[hash]",
   loader: { ".svg": "copy" },
   bundle: true,

@@ -6,9 +6,12 @@ from typing import Any
 from channels.consumer import AsyncConsumer
 from channels.db import database_sync_to_async
 
-from accounts.sockets import Receive, Send
-from sessions_app import actions, hub
-from sessions_app.access import session_for_link
+from accounts import hints
+from accounts.sockets import RECHECK_SECONDS, Receive, Send, until_one_ends, user_of_socket
+from sessions_app import hub
+from sessions_app.access import session_for_link, sessions_of
+from sessions_app.actions import hosting
+from sessions_app.actions.common import session_topic
 from sessions_app.models import LIVE, Presence
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.encoding import from_json
@@ -77,39 +80,63 @@ class HostConsumer(RelayConsumer):
         if any(name == b"origin" for name, _ in self.scope["headers"]):
             raise Goodbye(Reason.REFUSED, "A browser cannot be a host.")
         host = HostHello.parse(hello)
-        await database_sync_to_async(actions.register_session)(self.session_id, host)
-        self.socket.send(packet(Packet.RECORDED))
-        if not host.access.view_hash:  # it has only an outcome to report
-            room.dismiss_all(Goodbye(Reason.HOST_LEFT))
-            await self.next_packet()
-            return
-        room.host_arrived(self.socket, host.access)
-        try:
-            while True:
-                if type_of(data := await self.next_packet()) == Packet.STATUS:
-                    await self._record(Status.parse(from_json(data[1:])))
-                    self.socket.send(packet(Packet.RECORDED))
-                else:
-                    room.from_host(self.socket, data)
-        finally:
-            if room.host is self.socket:
-                room.host_left(self.socket)
+        with hints.listening(session_topic(self.session_id)) as inbox:
+            session = await database_sync_to_async(hosting.register_session)(self.session_id, host)
+            self.socket.send(packet(Packet.RECORDED))
+            if not host.access.view_hash:  # it has only an outcome to report
+                room.dismiss_all(Goodbye(Reason.HOST_LEFT))
+                await self.next_packet()
+                return
+            room.host_arrived(self.socket, host.access)
+            if session.rotation_pending:
+                room.shut()
+            try:
+                await until_one_ends(self._relay(room), self._follow_decisions(room, host, inbox))
+            finally:
+                await self._leave(room)
+
+    async def _relay(self, room: Room) -> None:
+        while True:
+            if type_of(data := await self.next_packet()) == Packet.STATUS:
+                await self._record(Status.parse(from_json(data[1:])))
+                self.socket.send(packet(Packet.RECORDED))
+            else:
+                room.from_host(self.socket, data)
+
+    async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox) -> None:
+        while True:
+            hinted = await inbox.take(RECHECK_SECONDS)
+            if host.machine_token:
+                is_shut = await database_sync_to_async(hosting.check_again)(self.session_id, host.machine_token)
+                if is_shut and room.host is self.socket:
+                    room.shut()
+                if hinted or is_shut:
+                    self.socket.send(packet(Packet.CHANGED))
                 await hub.flush()
-                await self._record(Status(Presence.OFFLINE))
-                if room.host:  # it came back meanwhile, and its word may have been recorded first
-                    await self._record(Status(Presence.ONLINE))
+
+    async def _leave(self, room: Room) -> None:
+        if room.host is self.socket:
+            room.host_left(self.socket)
+            await hub.flush()
+            await self._record(Status(Presence.OFFLINE))
+            if room.host:  # it came back meanwhile, and its word may have been recorded first
+                await self._record(Status(Presence.ONLINE))
 
     async def _record(self, status: Status) -> None:
-        await database_sync_to_async(actions.record_status)(self.session_id, status)
+        await database_sync_to_async(hosting.record_status)(self.session_id, status)
 
 
 class ViewerConsumer(RelayConsumer):
+    """For whoever has a link."""
+
     async def converse(self, room: Room, hello: bytes) -> None:
         viewer = ViewerHello.parse(hello)
         if not (access := room.access):
             session = await database_sync_to_async(session_for_link)(self.session_id, viewer.token)
             if session.presence not in LIVE and not room.host:
                 raise Goodbye(session.presence, exit_code=session.exit_code)
+            if session.rotation_pending:
+                raise Goodbye(Reason.ROTATING)
             access = session.access
         seat = room.admit(self.socket, viewer, access)
         try:
@@ -117,3 +144,26 @@ class ViewerConsumer(RelayConsumer):
                 room.from_viewer(seat, await self.next_packet())
         finally:
             room.leave(seat)
+
+
+class MemberConsumer(ViewerConsumer):
+    """For someone who came from their board. It lasts only as long as their sign-in and their access."""
+
+    async def converse(self, room: Room, hello: bytes) -> None:
+        user_id = await database_sync_to_async(self._check)()
+        with hints.listening(hints.user_topic(user_id)) as inbox:
+            inbox.put(hints.EVERYTHING)  # for a change between the check and now
+            await until_one_ends(super().converse(room, hello), self._keep_checking(inbox))
+
+    async def _keep_checking(self, inbox: hints.Inbox) -> None:
+        concerns = {hints.EVERYTHING, "sign-in", session_topic(self.session_id)}
+        while True:
+            subjects = await inbox.take(RECHECK_SECONDS)
+            if not subjects or subjects & concerns:
+                await database_sync_to_async(self._check)()
+
+    def _check(self) -> int:
+        user = user_of_socket(dict(self.scope))
+        if not user or not sessions_of(user).filter(pk=self.session_id).exists():
+            raise Goodbye(Reason.NO_ACCESS)
+        return user.pk

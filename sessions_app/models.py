@@ -2,6 +2,8 @@
 
 from django.db import models
 
+from accounts.models import Machine, Team, User, Vault
+from shellboard.protocol.consents import CONSENTS
 from shellboard.protocol.packets import Access
 from shellboard.text import MAX_NAME_LENGTH
 
@@ -25,6 +27,14 @@ class Session(models.Model):
     write_hash = models.CharField(max_length=64, blank=True, editable=False)
     created_at = models.DateTimeField(auto_now_add=True)
     changed_at = models.DateTimeField(help_text="When its presence last changed.")
+    # An unlinked machine's session has no machine, team or owner.
+    machine = models.ForeignKey(Machine, models.CASCADE, null=True, related_name="sessions")
+    team = models.ForeignKey(Team, models.CASCADE, null=True, related_name="sessions")
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="sessions")
+    handovers = models.JSONField(default=list, help_text="Each signed by the owner before.")
+    counter = models.BigIntegerField(default=0, help_text="The next signed grant must count higher.")
+    epoch = models.PositiveIntegerField(default=0)
+    rotation_pending = models.BooleanField(default=False, help_text="Nobody is let in until the host has new keys.")
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id[:8]})"
@@ -32,3 +42,49 @@ class Session(models.Model):
     @property
     def access(self) -> Access:
         return Access(self.view_hash, self.write_hash)
+
+    @property
+    def writable(self) -> bool:
+        return bool(self.write_hash)
+
+
+class Share(models.Model):
+    session = models.ForeignKey(Session, models.CASCADE, related_name="shares")
+    user = models.ForeignKey(User, models.CASCADE, related_name="shares")
+    may_type = models.BooleanField()
+    statement = models.TextField(help_text="Signed by the owner.")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "user"], name="one_share")]
+
+    def __str__(self) -> str:
+        return f"{self.session} with {self.user}"
+
+
+class KeyGrant(models.Model):
+    """A session's keys, sealed to a vault by its machine."""
+
+    session = models.ForeignKey(Session, models.CASCADE, related_name="grants")
+    vault = models.ForeignKey(Vault, models.CASCADE, related_name="+")
+    statement = models.TextField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "vault"], name="one_key_grant")]
+
+    def __str__(self) -> str:
+        return f"keys of {self.session}"
+
+
+class Consent(models.Model):
+    session = models.ForeignKey(Session, models.CASCADE, related_name="consents")
+    kind = models.CharField(max_length=20, choices=CONSENTS)
+    granted = models.BooleanField(default=False)
+    statement = models.TextField(blank=True, help_text="Signed by the owner. None for a grant made on the machine.")
+    asked_by = models.CharField(max_length=150, blank=True)
+    changed_at = models.DateTimeField("changed", auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["session", "kind"], name="one_consent_per_kind")]
+
+    def __str__(self) -> str:
+        return f"{self.kind} for {self.session}"

@@ -5,8 +5,11 @@ import pytest
 
 from tests.rig.browser import DESKTOP, Tab, launch
 from tests.rig.console import Console
+from tests.rig.people import PASSPHRASE, Remote, own_address
 from tests.rig.stack import Machine, Server
 from tests.rig.viewer import Watcher
+
+SHARED = {"SHELLBOARD_OPEN_SIGNUP": "true", "SHELLBOARD_TRUSTED_PROXIES": "127.0.0.1"}
 
 
 @pytest.fixture
@@ -17,7 +20,7 @@ def cleanup():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    started = Server(tmp_path_factory.mktemp("server"))
+    started = Server(tmp_path_factory.mktemp("server"), **SHARED)
     yield started
     started.kill()
     assert "Traceback" not in started.log.read_text()
@@ -50,6 +53,26 @@ def new_machine(tmp_path_factory, cleanup):
 @pytest.fixture
 def machine(new_machine, server):
     return new_machine(server.url)
+
+
+@pytest.fixture
+def new_person(server):
+    return lambda url=server.url, name=None: Remote(url, name).sign_up().create_vault()
+
+
+@pytest.fixture
+def owner(new_person):
+    return new_person().found("Platform")
+
+
+@pytest.fixture
+def teammate(owner, new_person):
+    return owner.add(new_person())
+
+
+@pytest.fixture
+def laptop(owner, machine):
+    return owner.link(machine)
 
 
 @pytest.fixture
@@ -119,13 +142,30 @@ def browse(chromium, cleanup):
         context.close()
         assert tab.errors == []
 
-    def open_tab(url, device=DESKTOP, before=None, **options):
-        context = chromium.new_context(**device | options)
+    def open_tab(url, device=DESKTOP, before=None, cookies=(), **options):
+        context = chromium.new_context(**device | options, extra_http_headers=own_address())
+        context.add_cookies(cookies)
         tab = Tab(context)
         cleanup(check_and_close, tab, context)
         if before:
             tab.page.add_init_script(before)
         tab.page.goto(url)
+        return tab
+
+    return open_tab
+
+
+@pytest.fixture
+def visit(browse):
+    """A page in a browser where this person is signed in."""
+
+    def open_tab(person, path="/", unlock=True, **options):
+        cookies = [{"name": name, "value": value, "url": person.url} for name, value in person.http.cookies.items()]
+        tab = browse(person.url + ("/" if unlock else path), cookies=cookies, **options)
+        if unlock:
+            tab.unlock(PASSPHRASE)
+            if path != "/":
+                tab.page.goto(person.url + path)
         return tab
 
     return open_tab

@@ -48,6 +48,8 @@ class Control:
             "link": self._link,
             "attach": self._attach,
             "interrupt": self._interrupt,
+            "permissions": self._permissions,
+            "account": self._account,
             "kill": self._kill,
             "stop": self._stop,
         }
@@ -87,8 +89,11 @@ class Control:
     async def _run(self, call: Call) -> None:
         request = call.request
         await self._registry.tidy()
-        size = Size.clamped(*request["size"])
-        session = Session.create(request["name"], Site.parse(request["site"]), size, read_only=request["read_only"])
+        await self._registry.read_account()
+        size, site = Size.clamped(*request["size"]), Site.parse(request["site"])
+        session = Session.create(request["name"], site, size, self._registry.team, read_only=request["read_only"])
+        if request["summaries"]:
+            session.permissions.set_here({"summaries": True})
         terminal = session.live_terminal()
         pipe = Pipe(terminal) if request["pipe"] else None
         self._registry.add(session)
@@ -98,7 +103,7 @@ class Control:
             await self._registry.forget(session)
             raise
         links = session.links()
-        await session.settle()
+        await asyncio.gather(session.settle(), session.in_step())
         if session.record.outcome:
             call.reply(**session.describe(), output=terminal.screen.text())
         else:
@@ -128,6 +133,16 @@ class Control:
         terminal = self._registry.find(call.request["id"]).live_terminal()
         terminal.interrupt(caller := Participant("Standard input", Kind.DESK, terminal.screen.size))
         terminal.release(caller)
+        call.reply()
+
+    async def _permissions(self, call: Call) -> None:
+        session = self._registry.find(call.request["id"])
+        await session.set_consents(call.request["consents"])
+        call.reply(**session.describe())
+
+    async def _account(self, call: Call) -> None:
+        await self._registry.read_account()
+        await asyncio.gather(*(session.in_step() for session in self._registry.sessions))
         call.reply()
 
     async def _kill(self, call: Call) -> None:

@@ -2,9 +2,12 @@
 
 import asyncio
 import time
+from contextlib import suppress
 
+from shellboard.account import Account
 from shellboard.broker.records import load_records
 from shellboard.broker.session import Session
+from shellboard.broker.team import Team
 from shellboard.errors import UserError
 
 MAX_SESSIONS = 200
@@ -16,10 +19,19 @@ _ENDED_LISTED_SECONDS = 24 * 3600
 class Registry:
     def __init__(self) -> None:
         self.sessions: list[Session] = []
+        self.team: Team | None = None
 
     async def recover(self) -> None:
-        self.sessions = list(await asyncio.gather(*map(Session.recover, load_records())))
+        with suppress(UserError):  # `run` will say what is wrong with the file
+            await self.read_account()
+        self.sessions = list(await asyncio.gather(*(Session.recover(record, self.team) for record in load_records())))
         await self.tidy()
+
+    async def read_account(self) -> None:
+        account = Account.load()
+        if account != (self.team.account if self.team else None):
+            self.team = Team(account) if account else None
+            await asyncio.gather(*(session.join(self.team) for session in self.sessions))
 
     def find(self, prefix: str) -> Session:
         wanted = prefix.strip().lower()

@@ -10,9 +10,12 @@ from typing import Any
 from shellboard.broker.desk import Desk
 from shellboard.broker.launch import Launch
 from shellboard.broker.lease import Kind
+from shellboard.broker.permissions import Permissions, Person
 from shellboard.broker.process_tree import Leader, end_tree, is_busy
 from shellboard.broker.publisher import Publisher
 from shellboard.broker.records import Record
+from shellboard.broker.sync import Sync
+from shellboard.broker.team import Team
 from shellboard.broker.terminal import Terminal
 from shellboard.broker.uplink import Uplink
 from shellboard.errors import UserError
@@ -22,6 +25,7 @@ from shellboard.protocol.links import make_link
 from shellboard.protocol.messages import Size
 from shellboard.protocol.packets import Access, HostHello, Status
 from shellboard.site import Site
+from shellboard.text import one_line
 
 LINGER_SECONDS = 15 * 60  # a finished session's last screen stays at its links this long
 _SERVER_WAIT = 2.0  # then the command goes on without the server
@@ -29,28 +33,32 @@ _SETTLE_LEAST, _SETTLE_MOST = 0.06, 0.5  # how long `run` watches for a command 
 
 
 class Session:
-    def __init__(self, record: Record, terminal: Terminal | None) -> None:
+    def __init__(self, record: Record, terminal: Terminal | None, team: Team | None) -> None:
         self.record = record
         self.terminal = terminal
         self.site = Site.parse(record.site_url)
         self.closes_at: float | None = None
-        self._epoch = 0
-        self._keys = self._new_keys()
+        self.epoch = 0
+        self.keys = self._new_keys()
         self._desk: Desk | None = None
         self._uplink: Uplink | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._reported = asyncio.Event()
+        self.permissions = Permissions(record.session_id)
+        self._team: Team | None = None
+        self._sync: Sync | None = None
+        self._belong_to(team)
 
     @classmethod
-    def create(cls, name: str, site: Site, size: Size, *, read_only: bool) -> "Session":
+    def create(cls, name: str, site: Site, size: Size, team: Team | None, *, read_only: bool) -> "Session":
         token = secrets.token_bytes(32)
         record = Record(session_id_of(token), name, site.url, to_base64(token), read_only, time.time())
-        return cls(record, Terminal(record.session_id, name, size))
+        return cls(record, Terminal(record.session_id, name, size), team)
 
     @classmethod
-    async def recover(cls, record: Record) -> "Session":
+    async def recover(cls, record: Record, team: Team | None) -> "Session":
         """A session of an earlier broker. Nothing of it runs again."""
-        session = cls(record, None)
+        session = cls(record, None, team)
         if not record.outcome:
             known = record.pid and record.pid_started_at
             await end_tree(record.session_id, Leader(record.pid or 0, record.pid_started_at or 0) if known else None)
@@ -82,6 +90,9 @@ class Session:
             "read_only": record.read_only,
             "viewers": len(terminal.participants) if terminal else 0,
             "lease_holder": terminal.lease.holder.name if terminal and terminal.lease.holder else None,
+            "owner": self.permissions.owner.user if self.permissions.owner else None,
+            "consents": self.permissions.consents,
+            "forbidden": self.permissions.forbidden,
             "server": self.site.url,
             "server_problem": self._uplink.problem if self._uplink else None,
         }
@@ -89,8 +100,8 @@ class Session:
     def links(self) -> dict[str, str]:
         self.live_terminal()
         return {
-            "share_url": make_link(self.site.url, self._keys),
-            "view_url": make_link(self.site.url, self._keys.view_only()),
+            "share_url": make_link(self.site.url, self.keys),
+            "view_url": make_link(self.site.url, self.keys.view_only()),
         }
 
     async def start(self, launch: Launch, auto_close: float | None) -> None:
@@ -124,13 +135,37 @@ class Session:
 
     async def rotate(self) -> None:
         self.live_terminal()
-        uplink, self._uplink = self._uplink, None
-        self._epoch += 1
-        self._keys = self._new_keys()
-        if uplink:
-            await uplink.stop()
-        if not self._uplink and self.terminal:
-            await _at_most(_SERVER_WAIT, self._connect().tried.wait())
+        self.epoch += 1
+        self.keys = self._new_keys()
+        await self._reconnect()
+
+    async def join(self, team: Team | None) -> None:
+        """The machine has signed in or out."""
+        before = self._team
+        self._belong_to(team)
+        if self.terminal and self._team is not before:
+            await (self.rotate() if before else self._reconnect())
+
+    async def set_consents(self, wanted: dict[str, bool]) -> None:
+        self.live_terminal()
+        self.permissions.set_here(wanted)
+        await self.in_step()
+
+    async def in_step(self) -> None:
+        """Give the server a moment to hear of changes here, and to say what the team forbids."""
+        if self._sync and self._uplink and not self._uplink.problem:
+            self._sync.poke()
+            await _at_most(_SERVER_WAIT, self._sync.settled.wait())
+
+    def rename(self, name: str) -> None:
+        if self.terminal and (name := one_line(name)) not in ("", self.record.name):
+            self.record.name = name
+            self.record.save()
+            self.terminal.rename(name)
+
+    def decisions_changed(self) -> None:
+        if self._sync:
+            self._sync.poke()
 
     async def kill(self, *, interrupted: bool = False) -> None:
         if terminal := self.terminal:
@@ -157,12 +192,29 @@ class Session:
         self.terminal = self._uplink = None
         for task in self._tasks - {asyncio.current_task()}:
             task.cancel()
+        if self._sync:
+            self._sync.stop()
         if self._desk:
             self._desk.close()
         if uplink:
             await uplink.stop()
         if report and self.record.outcome and not self.record.reported:
             self._connect()
+
+    def _belong_to(self, team: Team | None) -> None:
+        team = team if team and team.account.site_url == self.site.url else None
+        if team is not self._team:
+            if self._sync:
+                self._sync.stop()
+            self._team, self._sync = team, Sync(self, team) if team and self.terminal else None
+            self.permissions.belong_to(Person(team.account.user, team.account.user_keys) if team else None)
+
+    async def _reconnect(self) -> None:
+        uplink, self._uplink = self._uplink, None
+        if uplink:
+            await uplink.stop()
+        if not self._uplink and self.terminal:
+            await _at_most(_SERVER_WAIT, self._connect().tried.wait())
 
     def _new_keys(self) -> SessionKeys:
         return SessionKeys.generate(self.record.session_id, writable=not self.record.read_only)
@@ -174,27 +226,30 @@ class Session:
         return self.terminal
 
     def _connect(self) -> Uplink:
-        self._uplink = Uplink(self.site, self.record.session_id, self._hello, self._publish, self._recorded)
+        self._uplink = Uplink(self.site, self.record.session_id, self)
         return self._uplink
 
-    def _hello(self) -> HostHello:
+    def hello(self) -> HostHello:
         # Without a terminal the keys are gone, and the server keeps the hashes that it has.
-        access = Access.of(self._keys) if self.terminal else Access("", "")
-        return HostHello(from_base64(self.record.host_token), self.record.name, access, self._status())
+        access = Access.of(self.keys) if self.terminal else Access("", "")
+        token, machine_token = from_base64(self.record.host_token), self._team.account.token if self._team else ""
+        return HostHello(token, self.record.name, access, self._status(), self.epoch, machine_token)
 
     def _status(self) -> Status:
         return Status(self.record.outcome or "online", self.record.exit_code)
 
-    def _publish(self, send: Callable[[bytes], None]) -> Publisher | None:
-        return Publisher(self.terminal, self._keys, self._epoch, Kind.REMOTE, send) if self.terminal else None
+    def publish(self, send: Callable[[bytes], None]) -> Publisher | None:
+        return Publisher(self.terminal, self.keys, self.epoch, Kind.REMOTE, send) if self.terminal else None
 
-    def _recorded(self, status: Status) -> None:
+    def recorded(self, status: Status) -> None:
         if status.presence != "online" and not self.record.reported:
             self.record.reported = True
             self.record.save()
             self._reported.set()
         if not self.terminal:
             self._spawn(self.retire())
+        elif self._sync:
+            self._sync.reconnected()
 
     def _record_outcome(self, outcome: str, exit_code: int | None) -> None:
         self.record.outcome, self.record.exit_code, self.record.ended_at = outcome, exit_code, time.time()

@@ -79,6 +79,10 @@ class Terminal:
         self._state_changed()
         self.exited.set()
 
+    def rename(self, name: str) -> None:
+        self.name = name
+        self._state_changed()
+
     def join(self, who: Participant) -> None:
         self.participants.append(who)
         if who.kind is Kind.DESK and not self.lease.holder:

@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import Callable
 from functools import partial
+from typing import Protocol
 
 from websockets.asyncio.client import ClientConnection
 
@@ -15,23 +16,19 @@ from shellboard.text import one_line
 
 log = logging.getLogger(__name__)
 
-Publish = Callable[[Callable[[bytes], None]], Publisher | None]
+
+class Host(Protocol):
+    def hello(self) -> HostHello: ...
+    def publish(self, send: Callable[[bytes], None]) -> Publisher | None: ...
+    def recorded(self, status: Status) -> None: ...
+    def decisions_changed(self) -> None: ...
 
 
 class Uplink:
-    def __init__(
-        self,
-        site: Site,
-        session_id: str,
-        hello: Callable[[], HostHello],
-        publish: Publish,
-        on_recorded: Callable[[Status], None],
-    ) -> None:
+    def __init__(self, site: Site, session_id: str, host: Host) -> None:
         self._site = site
         self._session_id = session_id
-        self._hello = hello
-        self._publish = publish
-        self._on_recorded = on_recorded
+        self._host = host
         self._socket: ClientConnection | None = None
         self._unconfirmed: list[Status] = []
         self.problem: str | None = "it has not answered yet"
@@ -57,6 +54,9 @@ class Uplink:
                     await self._converse(socket)
                 problem = "it closed the connection"
             except Goodbye as goodbye:
+                if goodbye.reason == Reason.UNKNOWN_SESSION and self._host.hello().status.presence != "online":
+                    self.problem = "it was removed from the board"  # connecting again would put it back
+                    return
                 self.refused = goodbye.reason in (Reason.REFUSED, Reason.VERSION)
                 problem = one_line(str(goodbye), 400)
             except LINK_ERRORS as error:
@@ -73,9 +73,9 @@ class Uplink:
             await asyncio.sleep(next(waits))
 
     async def _converse(self, socket: ClientConnection) -> None:
-        hello = self._hello()
+        hello = self._host.hello()
         self._socket, self._unconfirmed = socket, [hello.status]
-        publisher = self._publish(partial(send_now, socket))
+        publisher = self._host.publish(partial(send_now, socket))
         try:
             send_now(socket, hello.packet())
             async for message in socket:
@@ -85,7 +85,9 @@ class Uplink:
                 if kind == Packet.RECORDED and self._unconfirmed:
                     self.problem, self.refused = None, False
                     self.tried.set()
-                    self._on_recorded(self._unconfirmed.pop(0))
+                    self._host.recorded(self._unconfirmed.pop(0))
+                elif kind == Packet.CHANGED:
+                    self._host.decisions_changed()
                 elif publisher:
                     publisher.receive(data)
         finally:

@@ -1,6 +1,7 @@
 """Every command and option, and their help."""
 
 import sys
+from typing import Any
 
 import click
 from click.shell_completion import CompletionItem, get_completion_class
@@ -58,17 +59,16 @@ def app(context: click.Context) -> None:
 @click.option("--read-only", is_flag=True, help="Make no link that can type.")
 @click.option("--foreground", is_flag=True, help="Stay with the command, and exit with its status.")
 @click.option("--auto-close", metavar="DURATION", help="End the session after this long, such as 2h.")
+@click.option("--summaries/--no-summaries", default=None, help="Consent to summaries. Default: off.")
 @json_option
-def run(
-    command: tuple[str, ...], name: str | None, read_only: bool, foreground: bool, auto_close: str | None, as_json: bool
-) -> None:
+def run(command: tuple[str, ...], **options: Any) -> None:
     """Start a command in the background and print its links.
 
     With no command, it starts your shell.
     """
     from shellboard.cli.run import Options, run_command
 
-    sys.exit(run_command(list(command), Options(name, read_only, foreground, auto_close, as_json)))
+    sys.exit(run_command(list(command), Options(**options)))
 
 
 @app.command(add_help_option=False)
@@ -119,6 +119,59 @@ def kill(session: str) -> None:
     from shellboard.cli.sessions import kill_session
 
     kill_session(session)
+
+
+@app.command()
+@click.option("--server", metavar="URL", help="The server. Default: SHELLBOARD_SERVER.")
+@click.option("--name", metavar="N", help="This machine's name. Default: its host name.")
+def login(server: str | None, name: str | None) -> None:
+    """Link this machine to your account, for the board.
+
+    It prints a link to open in any browser, so it works over SSH too.
+    """
+    from shellboard.cli.account import log_in
+
+    log_in(server, name)
+
+
+@app.command()
+def logout() -> None:
+    """Unlink this machine."""
+    from shellboard.cli.account import log_out
+
+    log_out()
+
+
+@app.command()
+@json_option
+def whoami(as_json: bool) -> None:
+    """Say whom this machine is linked to."""
+    from shellboard.cli.account import who_am_i
+
+    sys.exit(who_am_i(as_json=as_json))
+
+
+@app.command()
+@click.argument("session", metavar="[ID]", required=False, shell_complete=_complete_id)
+@click.option("--summaries", type=bool, metavar="true|false", help="Sealed summaries on your board.")
+@click.option("--daily-briefing", type=bool, metavar="true|false", help="A place in your daily briefing.")
+@click.option("--agent-access", type=bool, metavar="true|false", help="Agents may read and type here.")
+@click.option("--default", is_flag=True, help="In place of ID: set --summaries for this machine's new sessions.")
+@json_option
+def permissions(session: str | None, default: bool, as_json: bool, **consents: bool | None) -> None:
+    """Show or change a session's consents.
+
+    Each is off until you turn it on, and one never implies another.
+    """
+    from shellboard.cli.account import change_defaults, change_permissions
+
+    if default == bool(session):
+        raise click.UsageError("Give either a session's ID or --default.")
+    wanted = {kind: granted for kind, granted in consents.items() if granted is not None}
+    if session:
+        change_permissions(session, wanted, as_json=as_json)
+    else:
+        change_defaults(wanted)
 
 
 @app.command()

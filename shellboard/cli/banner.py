@@ -17,9 +17,11 @@ def link_lines(session: dict[str, Any], *, colour: bool) -> list[str]:
         lines += ["Typing link (whoever has it can run commands as you):", session["share_url"], ""]
     lines += ["View link:", session["view_url"], ""]
     site = Site.parse(session["server"])
+    if session["owner"]:
+        lines += [f"It is also on the board: {site.url}/", ""]
     if site.scheme == "https" and not site.is_loopback:
         lines += [f"The {'view' if session['read_only'] else 'typing'} link, for a phone:"]
-        lines += [*_qr_code(session["share_url"], colour=colour), ""]
+        lines += [*qr_code(session["share_url"], colour=colour), ""]
     return lines
 
 
@@ -34,7 +36,7 @@ def warnings(session: dict[str, Any]) -> list[str]:
     return found
 
 
-def _qr_code(url: str, *, colour: bool) -> list[str]:
+def qr_code(url: str, *, colour: bool) -> list[str]:
     import segno
 
     drawing = io.StringIO()

@@ -1,21 +1,20 @@
 """`doctor`: each check says what it found and, if that is wrong, what to do."""
 
 import asyncio
-import json
 import platform
 import secrets
 from collections.abc import Callable
-from http.client import HTTPException
-from urllib.request import ProxyHandler, build_opener
 
 from shellboard import __version__
+from shellboard.account import Account, site_for_sessions
 from shellboard.broker.client import BrokerNotRunningError, log_path, request
 from shellboard.errors import UserError
 from shellboard.home import home, private_folder
 from shellboard.protocol.keys import SessionKeys, new_secret, session_id_of
 from shellboard.protocol.packets import Goodbye, Reason, ViewerHello
 from shellboard.relay_client import LINK_ERRORS, as_packet, connect_to_relay, describe
-from shellboard.site import Site, configured_site
+from shellboard.rest_client import call
+from shellboard.site import Site
 from shellboard.text import one_line
 
 
@@ -26,7 +25,8 @@ def run_checks() -> int:
         "Emulator": _emulator,
         "Broker": _broker,
         "Server": _server,
-        "Relay": lambda: asyncio.run(_relay(configured_site())),
+        "Account": _account,
+        "Relay": lambda: asyncio.run(_relay(site_for_sessions())),
         "Browsers": _browsers,
     }
     failed = False
@@ -65,21 +65,20 @@ def _broker() -> str:
 
 
 def _server() -> str:
-    site = configured_site()
-    opener = build_opener(ProxyHandler({} if site.is_loopback else None))
-    try:
-        with opener.open(f"{site.url}/healthz", timeout=5) as response:
-            allows_unlinked = json.loads(response.read(4096))["unlinked_hosts"]
-    except OSError as error:
-        cause = one_line(str(getattr(error, "reason", error)), 200)
-        raise UserError(
-            f"{site.url} does not answer ({cause}). Run `shellboard serve`, or set SHELLBOARD_SERVER."
-        ) from error
-    except (HTTPException, ValueError, KeyError, TypeError) as error:
-        raise UserError(f"{site.url} is not a Shellboard server. Check SHELLBOARD_SERVER.") from error
-    if not allows_unlinked:
-        raise UserError(f"{site.url} refuses unlinked machines. Its operator can set SHELLBOARD_ALLOW_UNLINKED.")
+    site = site_for_sessions()
+    if "unlinked_hosts" not in call(site, "GET", "healthz"):
+        raise UserError(f"{site.url} is not a Shellboard server. Check SHELLBOARD_SERVER.")
     return site.url
+
+
+def _account() -> str:
+    site, account = site_for_sessions(), Account.load()
+    if account and account.site_url == site.url:
+        call(site, "GET", "api/v1/host/", account.token)
+        return f"linked to {account.user} in {account.team_name}"
+    if not call(site, "GET", "healthz").get("unlinked_hosts"):
+        raise UserError(f"{site.url} takes only linked machines. Run `shellboard login`.")
+    return "not linked: sessions get links, but are on no board. `shellboard login` links it"
 
 
 async def _relay(site: Site) -> str:
@@ -97,7 +96,7 @@ async def _relay(site: Site) -> str:
 
 
 def _browsers() -> str:
-    site = configured_site()
+    site = site_for_sessions()
     if site.is_loopback:
         return "links open on this machine only; a phone needs HTTPS (docs/server.md)"
     if site.scheme == "http":

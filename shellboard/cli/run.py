@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
+from shellboard.account import site_for_sessions, summaries_by_default
 from shellboard.broker.client import open_request
 from shellboard.cli.banner import link_lines, short_id, warnings
 from shellboard.errors import UserError
-from shellboard.site import configured_site
 from shellboard.text import MAX_NAME_LENGTH, one_line, parse_duration
 
 _DEFAULT_SIZE = (30, 100)
@@ -23,6 +23,7 @@ class Options(NamedTuple):
     foreground: bool = False
     auto_close: str | None = None
     as_json: bool = False
+    summaries: bool | None = None
 
 
 def at_a_terminal() -> bool:
@@ -45,7 +46,8 @@ def run_command(command: list[str], options: Options, environment: Mapping[str, 
             "umask": _umask(),
         },
         name=_name(options.name, command[0]),
-        site=configured_site().url,
+        site=site_for_sessions().url,
+        summaries=summaries_by_default() if options.summaries is None else options.summaries,
         size=_size(),
         read_only=options.read_only,
         auto_close=None if options.auto_close is None else parse_duration(options.auto_close),
@@ -74,6 +76,8 @@ def _announce(session: dict[str, Any], file: TextIO, options: Options) -> int:
     if not options.as_json:
         print("\n".join(link_lines(session, colour=file.isatty())), file=file)
         print(f"Open it here with `shellboard attach {short_id(session)}`.", file=file, flush=True)
+    if options.summaries and not session["consents"]["summaries"]:
+        print("Summaries are off: your team forbids them.", file=sys.stderr)
     for warning in warnings(session):
         print(warning, file=sys.stderr)
     return 0

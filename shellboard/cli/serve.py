@@ -5,9 +5,14 @@ import socket
 import sys
 from importlib.util import find_spec
 
+from shellboard.account import Account
+from shellboard.cli.account import finish_linking, machine_name
 from shellboard.cli.run import Options, run_command
 from shellboard.errors import UserError
+from shellboard.linking import Linking
 from shellboard.site import DEFAULT_PORT, Site, remember_site
+
+_SETUP_TEXT = "Set-up link, for your account, team and board. It works once, and makes you the operator:\n{}\n"
 
 
 def run_server(bind: str, port: int | None, *, share_shell: bool) -> None:
@@ -31,14 +36,46 @@ def run_server(bind: str, port: int | None, *, share_shell: bool) -> None:
     os.environ["SHELLBOARD_SERVER"] = site.url
     remember_site(site)
 
-    def ready() -> None:
+    def ready(setup_token: str | None) -> None:
         print(f"Shellboard is serving {site.url} on {address}. Ctrl-C stops it.\n", flush=True)
         if share_shell:
-            try:
-                run_command([], Options(), caller_environment)
-            except UserError as error:
-                print(f"Your shell was not shared: {error}", file=sys.stderr)
+            _first_minute(site, setup_token, caller_environment)
+        elif setup_token:
+            print(_SETUP_TEXT.format(f"{site.url}/setup#{setup_token}"), flush=True)
 
     from config.embedded import serve
 
     serve(listener, ready)
+
+
+def _first_minute(site: Site, setup_token: str | None, environment: dict[str, str]) -> None:
+    """Share a shell. On a new server, the set-up link also links this machine, so the shell lands on the board."""
+
+    def share_shell() -> bool:
+        try:
+            return run_command([], Options(), environment) == 0
+        except UserError as error:
+            print(f"Your shell is not shared yet: {error}", file=sys.stderr)
+            return False
+
+    is_shared = share_shell()
+    if not setup_token:
+        return
+    linking = None if Account.load() else Linking(site, machine_name())
+    try:
+        if linking:
+            linking.ask()
+    except UserError as error:
+        print(f"This machine will need `shellboard login`: {error}", file=sys.stderr)
+        linking = None
+    print(
+        "\n" + _SETUP_TEXT.format(f"{site.url}/setup#{setup_token}" + (f"~{linking.code}" if linking else "")),
+        flush=True,
+    )
+    while linking and not Account.load():
+        if account := linking.wait():
+            finish_linking(account)
+            if not is_shared:
+                share_shell()
+        else:
+            linking.ask()

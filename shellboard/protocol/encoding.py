@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 from shellboard.protocol import ProtocolError
 
 T = TypeVar("T")
+_STORED_VERSION = "1"  # of statements, sealed messages and boxes, which outlive any one protocol version
 
 
 def to_base64(data: bytes) -> str:
@@ -50,3 +51,19 @@ def unpack(layout: struct.Struct, data: bytes) -> tuple[Any, ...]:
     if len(data) < 1 + layout.size:
         raise ProtocolError("a message is cut short")
     return layout.unpack_from(data, 1)
+
+
+def context(purpose: str, *ids: object) -> bytes:
+    """What a key, a seal or a signature is for."""
+    return "/".join(map(str, ("shellboard", _STORED_VERSION, purpose, *ids))).encode() + b"\0"
+
+
+def pack_stored(*parts: bytes) -> str:
+    return ".".join((_STORED_VERSION, *map(to_base64, parts)))
+
+
+def unpack_stored(text: str, count: int) -> list[bytes]:
+    version, *parts = text.split(".", count)
+    if version != _STORED_VERSION or len(parts) != count:
+        raise ProtocolError("it is damaged, or was made by a newer Shellboard")
+    return [from_base64(part) for part in parts]

@@ -18,6 +18,10 @@ def new_secret() -> bytes:
     return secrets.token_bytes(SECRET_SIZE)
 
 
+def hkdf(secret: bytes, salt: bytes, info: bytes) -> bytes:
+    return HKDF(SHA256(), 32, salt, info).derive(secret)
+
+
 def session_id_of(host_token: bytes) -> str:
     """The id is a hash of the host's token, so nobody else can publish under it, even on an empty server."""
     digest = hashlib.sha256(b"shellboard session id" + host_token).digest()
@@ -57,4 +61,4 @@ class SessionKeys:
 
     def _derive(self, secret: bytes, purpose: str, salt: bytes) -> bytes:
         info = f"shellboard/{VERSION}/{self.session_id}/{purpose}".encode()
-        return HKDF(SHA256(), 32, salt, info).derive(secret)
+        return hkdf(secret, salt, info)

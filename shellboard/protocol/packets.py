@@ -31,6 +31,7 @@ class Packet(IntEnum):
     JOIN = 49
     LEAVE = 50
     FROM = 51
+    CHANGED = 52
     # Host to relay
     STATUS = 64
     TO = 65
@@ -52,6 +53,8 @@ class Reason(StrEnum):
     ENDED = "ended"
     INTERRUPTED = "interrupted"
     HOST_LEFT = "host_left"
+    ROTATING = "rotating"
+    NO_ACCESS = "no_access"
     FULL = "full"
     REFUSED = "refused"
     VERSION = "version"
@@ -124,9 +127,12 @@ class HostHello:
     name: str
     access: Access
     status: Status
+    epoch: int = 0
+    machine_token: str = ""  # none from an unlinked machine
 
     def packet(self) -> bytes:
-        return _hello(token=to_base64(self.token), name=self.name, **asdict(self.access), **asdict(self.status))
+        session = {"token": to_base64(self.token), "name": self.name, "epoch": self.epoch}
+        return _hello(**session, **asdict(self.access), **asdict(self.status), machine_token=self.machine_token)
 
     @classmethod
     def parse(cls, data: bytes) -> "HostHello":
@@ -135,7 +141,10 @@ class HostHello:
         if any(len(text) > 64 or text.strip("0123456789abcdef") for text in hashes):
             raise ProtocolError("a token hash is not hex")
         token = from_base64(field(fields, "token", str), 32)
-        return cls(token, field(fields, "name", str), Access(*hashes), Status.parse(fields))
+        if not 0 <= (epoch := field(fields, "epoch", int)) < 2**31:
+            raise ProtocolError("an epoch is out of range")
+        machine_token = field(fields, "machine_token", str)
+        return cls(token, field(fields, "name", str), Access(*hashes), Status.parse(fields), epoch, machine_token)
 
 
 @dataclass(frozen=True)

@@ -85,6 +85,7 @@ class Room:
         self._clock = clock
         self._numbers = itertools.count(1)
         self._receipts = Receipts()
+        self._is_shut = False
         self.seats: dict[int, Seat] = {}
         self.host: Peer | None = None
         self.access: Access | None = None
@@ -93,7 +94,7 @@ class Room:
         if self.host:
             self.host.close()
             self.host_left(self.host)
-        self.host, self.access, self._receipts = host, access, Receipts()
+        self.host, self.access, self._receipts, self._is_shut = host, access, Receipts(), False
         for seat in list(self.seats.values()):
             try:
                 seat.may_type = access.may_type(seat.hello.token)
@@ -108,12 +109,19 @@ class Room:
             self.host = self.access = None
             self.dismiss_all(Goodbye(Reason.HOST_LEFT))
 
+    def shut(self) -> None:
+        """Someone's access was revoked. They hold the keys, so nobody is let in until the host brings new ones."""
+        self._is_shut = True
+        self.dismiss_all(Goodbye(Reason.ROTATING))
+
     def dismiss_all(self, goodbye: Goodbye) -> None:
         for seat in list(self.seats.values()):
             self._dismiss(seat, goodbye)
 
     def admit(self, peer: Peer, hello: ViewerHello, last_known: Access) -> Seat:
         may_type = (self.access or last_known).may_type(hello.token)
+        if self._is_shut:
+            raise Goodbye(Reason.ROTATING)
         if len(self.seats) >= MAX_VIEWERS:
             raise Goodbye(Reason.FULL, f"This session already has {MAX_VIEWERS} viewers.")
         seat = Seat(next(self._numbers), peer, hello)

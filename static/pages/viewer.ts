@@ -1,5 +1,6 @@
 // The page behind a session's link.
 
+import { socketUrl } from "../app/site";
 import type { SessionKeys } from "../protocol/keys";
 import { keysIn } from "../protocol/links";
 import { Chrome } from "../terminal/chrome";
@@ -9,7 +10,8 @@ import { SessionView } from "../terminal/session";
 import { part } from "../ui/dom";
 
 const root = part(document, "session");
-const { sessionId = "", socketPath = "" } = root.dataset;
+const frame = part(document, "frame");
+const { sessionId = "" } = frame.dataset;
 
 function keysOfLink(): SessionKeys | [string, string] {
   if (!isSecureContext) {
@@ -32,7 +34,7 @@ const keys = keysOfLink();
 if (Array.isArray(keys)) {
   new Chrome(root, false).stop("closed", ...keys);
 } else {
-  new SessionView(root, location.origin.replace(/^http/, "ws") + socketPath, keys, deviceName());
-  stayAboveKeyboard(root);
+  new SessionView(root, socketUrl(`ws/sessions/${sessionId}/viewer`), keys, deviceName());
+  stayAboveKeyboard(frame);
 }
 addEventListener("hashchange", () => location.reload());

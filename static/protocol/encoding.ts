@@ -48,3 +48,26 @@ export function integerAt(data: Bytes, offset: number, size: number): number {
   if (data.length < offset + size) throw new ProtocolError("a message is cut short");
   return data.subarray(offset, offset + size).reduce((value, byte) => value * 256 + byte, 0);
 }
+
+export const toHex = (data: Bytes): string => Array.from(data, (byte) => byte.toString(16).padStart(2, "0")).join("");
+
+export const sha256 = async (text: string): Promise<Bytes> =>
+  new Uint8Array(await crypto.subtle.digest("SHA-256", utf8(text)));
+
+const STORED_VERSION = "1"; // of statements, sealed messages and boxes, which outlive any one protocol version
+
+/** What a key, a seal or a signature is for. */
+export const context = (purpose: string, ...ids: (string | number)[]): string =>
+  `${["shellboard", STORED_VERSION, purpose, ...ids].join("/")}\0`;
+
+export const packStored = (...parts: Bytes[]): string => [STORED_VERSION, ...parts.map(toBase64)].join(".");
+
+export function unpackStored(text: string, count: 1): [Bytes];
+export function unpackStored(text: string, count: 2): [Bytes, Bytes];
+export function unpackStored(text: string, count: number): Bytes[] {
+  const [version, ...parts] = text.split(".");
+  if (version !== STORED_VERSION || parts.length !== count) {
+    throw new ProtocolError("it is damaged, or was made by a newer Shellboard");
+  }
+  return parts.map((part) => fromBase64(part));
+}

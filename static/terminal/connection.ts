@@ -10,7 +10,7 @@ const PING_MS = 2000;
 // Counted in pings, not by the clock: a background tab's timers are slowed, and that is no silence.
 const SILENT_PINGS = 5;
 const SILENT_PINGS_WHILE_WAITING = 15;
-const PASSING = ["host_left", "protocol"];
+const PASSING = ["host_left", "protocol", "rotating"];
 
 export interface Watcher extends Display {
   preferredSize(): Size;

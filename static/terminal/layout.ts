@@ -14,6 +14,7 @@ export class Layout {
   private fontSize = Number(localStorage.getItem(FONT_KEY)) || (matchMedia("(max-width: 600px)").matches ? 13 : 14);
   private zoomedByHand = false;
   private followsCursor = true;
+  private readonly resizes = new ResizeObserver(() => this.update());
   private readonly ruler = document.createElement("canvas").getContext("2d") as CanvasRenderingContext2D;
 
   constructor(
@@ -21,7 +22,7 @@ export class Layout {
     private readonly pane: HTMLElement,
     private readonly onPreferredSize: (size: Size) => void,
   ) {
-    new ResizeObserver(() => this.update()).observe(pane, { box: "border-box" });
+    this.resizes.observe(pane, { box: "border-box" });
     terminal.onResize(() => this.fit());
     terminal.onCursorMove(() => this.followsCursor && this.showCursor());
     terminal.onData(() => {
@@ -30,6 +31,10 @@ export class Layout {
     for (const event of ["wheel", "touchmove"]) {
       pane.addEventListener(event, () => (this.followsCursor = false), { passive: true, capture: true });
     }
+  }
+
+  close(): void {
+    this.resizes.disconnect();
   }
 
   get preferredSize(): Size {

@@ -17,7 +17,11 @@ import { scrollByTouch } from "./touch";
 
 // Focus and mouse reports are not typing, so they take the lease from nobody.
 const PASSIVE = /^\x1b\[(?:[IO]$|<|M)/;
-const REFUSALS: Record<string, [string, string]> = {
+
+/** A title and advice, for each reason that the relay may give. */
+export type Refusals = Record<string, [string, string]>;
+
+const LINK_REFUSALS: Refusals = {
   unknown_session: [
     "There is no such session",
     "Check the link. If it is right, the session's machine has not reached this server yet: reload in a moment.",
@@ -41,6 +45,7 @@ export class SessionView implements Watcher {
     socketUrl: string,
     private readonly keys: SessionKeys,
     viewerName: string,
+    private readonly refusals = LINK_REFUSALS,
   ) {
     const { terminal } = this.screen;
     const pane = part(root, "pane");
@@ -55,6 +60,7 @@ export class SessionView implements Watcher {
 
   close(): void {
     this.connection.close();
+    this.layout.close();
     this.screen.terminal.dispose();
   }
 
@@ -108,7 +114,7 @@ export class SessionView implements Watcher {
       this.end("interrupted", "Interrupted: the broker on its machine stopped", "Nothing was run again.");
     } else {
       this.screen.terminal.reset();
-      this.chrome.stop("closed", ...(REFUSALS[reason] ?? ["The server refused this link", detail]));
+      this.chrome.stop("closed", ...(this.refusals[reason] ?? ["The server refused this link", detail]));
     }
   }
 
@@ -158,7 +164,7 @@ export class SessionView implements Watcher {
     if (passive) {
       if (state?.was_mine) viewer?.type(data);
     } else if (!this.keys.writeSecret) {
-      this.chrome.notify("This is a view link. To type, ask for the typing link.");
+      this.chrome.notify("You can only watch here. To type, ask the session's owner.");
     } else if (!viewer || !state) {
       this.chrome.notify(
         `${this.chrome.phase === "finished" ? "The session is over" : "Not connected"}: that was not sent.`,

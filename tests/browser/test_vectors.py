@@ -1,6 +1,7 @@
 from shellboard.protocol.messages import Down, Up
 from shellboard.protocol.packets import Packet
 from tests.protocol.test_frames import VECTORS
+from tests.protocol.test_trust import TRUST, check_opens
 from tests.rig.browser import script
 
 _CHECK = """async (vectors) => {
@@ -36,3 +37,42 @@ def test_chromium_matches_the_shared_vectors(browse, server):
     assert "repeated" in result["repeated"]
     assert result["Packet"].items() <= Packet.__members__.items()
     assert (result["Down"], result["Up"]) == (Down.__members__, Up.__members__)
+
+
+_CHECK_TRUST = """async (vectors) => {
+  const { Identity, Roster, verify, seal, lock, unlock, handleOf, toCode, fromCode } = protocol;
+  const { fromBase64, fromUtf8, utf8 } = protocol;
+  const [identity, secret] = [await Identity.load(vectors.identity), fromBase64(vectors.secret)];
+  const members = async (entries) => {
+    const roster = new Roster("team", identity.keys);
+    for (const entry of entries) await roster.append(entry);
+    return Object.fromEntries([...roster.members].map(([name, member]) => [name, member.role]));
+  };
+  const fresh = await Identity.generate();
+  return {
+    statement: await verify(identity.keys, "test", vectors.statement),
+    sealed: fromUtf8(await identity.unseal(vectors.sealed, "test", "id", 7)),
+    box: await unlock(secret, "test", vectors.box),
+    handle: await handleOf(secret, "test"),
+    code: toCode(fromCode(` ${vectors.code.toLowerCase().replaceAll("-", "\\u2011 ")}\\n`)),
+    members: await members(vectors.roster),
+    refused: await Promise.all(vectors.bad_rosters.map((entries) => members(entries).then(() => false, () => true))),
+    made: {
+      ...fresh,
+      statement: await (await Identity.load(fresh)).sign("test", { text: "漢" }),
+      sealed: await seal(fresh.keys, utf8("漢"), "test", "id", 7),
+      box: await lock(secret, "test", { text: "漢" }),
+    },
+  };
+}"""
+
+
+def test_chromium_and_python_open_each_others_seals_statements_and_rosters(browse, server):
+    page = browse(server.url).page
+    page.evaluate(script("protocol.ts"))
+    result = page.evaluate(_CHECK_TRUST, TRUST)
+    assert (result["statement"], result["sealed"], result["box"]) == ({"text": "漢"}, "漢", {"text": "漢"})
+    for name in ("handle", "code", "members"):
+        assert result[name] == TRUST[name]
+    assert result["refused"] == [True] * len(TRUST["bad_rosters"])
+    check_opens(result["made"], result["made"])

@@ -102,7 +102,7 @@ def test_control_passes_between_browsers_and_a_view_link_only_watches(machine, b
     second.page.get_by_role("button", name="Take control").click()
     second.says("You have control")
     watcher.type("x")
-    watcher.says("This is a view link")
+    watcher.says("You can only watch here")
     second.type(" two\n")
     watcher.sees("^one two")
     assert not watcher.part("take").is_visible()

@@ -107,7 +107,7 @@ def test_a_link_that_is_cut_short_is_refused_or_only_views():
 def test_mangled_hellos_raise_only_protocol_errors():
     random, outcomes = Random(2), set()
     good = {"version": 1, "token": to_base64(bytes(32)), "nonce": to_base64(bytes(16)), "name": "x"}
-    good |= {"view_hash": "ab", "write_hash": "", "presence": "ended", "exit_code": 0}
+    good |= {"view_hash": "ab", "write_hash": "", "presence": "ended", "exit_code": 0, "epoch": 0, "machine_token": ""}
     for _ in range(2000):
         fields = good | {random.choice(list(good)): random.choice([None, True, -1, 2, 1e400, "é", "", [], {}])}
         data = bytes([Packet.HELLO]) + json.dumps(fields).encode()[: random.choice([None, None, 20])]

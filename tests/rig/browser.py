@@ -16,7 +16,7 @@ PHONE = {
 }
 DESKTOP = {"viewport": {"width": 1200, "height": 760}}
 _QUIET = ["--disable-quic", "--disable-background-networking", "--disable-component-update", "--disable-sync"]
-_TERMINAL = "document.querySelector('[data-part=screen]').terminal"
+_TERMINAL = "document.querySelector('[data-part=screen]')?.terminal"
 
 
 def launch(playwright):
@@ -62,6 +62,37 @@ class Tab:
 
     def says(self, text):
         self.page.get_by_text(text).locator("visible=true").first.wait_for()
+
+    def press(self, name):
+        """The button or link of that name, in the topmost dialog if one is open."""
+        dialogs = self.page.locator("dialog[open]")
+        scope = dialogs.last if dialogs.count() else self.page
+        named = {"name": name, "exact": True}
+        scope.get_by_role("button", **named).or_(scope.get_by_role("link", **named)).first.click()
+
+    def fill(self, fields):
+        for label, value in fields.items():
+            self.page.get_by_label(label, exact=True).locator("visible=true").last.fill(value)
+
+    def unlock(self, passphrase):
+        self.press("Unlock vault")
+        self.fill({"Vault passphrase": passphrase})
+        self.press("Unlock")
+        self.page.wait_for_selector("body[data-vault=unlocked]")
+
+    def tile(self, name):
+        return self.page.locator(".tile").filter(has=self.page.get_by_role("link", name=name, exact=True))
+
+    def tile_names(self):
+        return self.page.locator(".tile-name").all_text_contents()
+
+    def add_authenticator(self):
+        """Chromium's own stand-in for a passkey device."""
+        devtools = self.page.context.new_cdp_session(self.page)
+        devtools.send("WebAuthn.enable")
+        abilities = dict.fromkeys(("hasResidentKey", "hasUserVerification", "isUserVerified", "hasPrf"), True)
+        options = {"protocol": "ctap2", "ctap2Version": "ctap2_1", "transport": "internal", **abilities}
+        devtools.send("WebAuthn.addVirtualAuthenticator", {"options": options})
 
     def reaches(self, phase):
         self.page.wait_for_selector(f"[data-phase={phase}]")

@@ -4,11 +4,12 @@ import json
 import os
 import re
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.request import ProxyHandler, build_opener
@@ -19,7 +20,7 @@ T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[2]
 SHELLBOARD = str(Path(sys.executable).with_name("shellboard"))
 BASH = ("bash", "--norc", "--noprofile")
-PATIENCE = 40.0
+PATIENCE = float(os.environ.get("PATIENCE", 40))  # seconds; less makes a failing test fail sooner
 direct = build_opener(ProxyHandler({}))
 
 
@@ -75,6 +76,24 @@ class Server:
         self.port = int(wait_for(announced, self.log.read_text)[1])
         assert direct.open(f"{self.url}/healthz").status == 200
         return self.process
+
+    def sql(self, statement: str, *values: object) -> list[Any]:
+        """What a hostile operator can do."""
+        with closing(sqlite3.connect(self.home / "server/shellboard.sqlite3", timeout=PATIENCE)) as database, database:
+            return database.execute(statement, values).fetchall()
+
+    def copy_session(self, session_id: str, copies: int) -> None:
+        """Rows for a large board, from long ago, with no broker behind them."""
+        fixed = {"id": "lower(hex(randomblob(10)))", "name": "'job-' || n", "presence": "'offline'"}
+        fixed |= dict.fromkeys(("created_at", "changed_at"), "datetime('now', '-2 days', '-' || n || ' seconds')")
+        columns = [name for (name,) in self.sql("SELECT name FROM pragma_table_info('sessions_app_session')")]
+        self.sql(
+            "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?) "
+            f"INSERT INTO sessions_app_session SELECT {', '.join(fixed.get(name, name) for name in columns)} "
+            "FROM numbers, sessions_app_session WHERE id = ?",
+            copies,
+            session_id,
+        )
 
     def kill(self) -> None:
         self.process.kill()

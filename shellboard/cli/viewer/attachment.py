@@ -110,7 +110,7 @@ class Attachment:
             except Goodbye as goodbye:
                 if goodbye.reason == Reason.ENDED:
                     self._end(finished(goodbye.exit_code))
-                elif goodbye.reason not in (Reason.HOST_LEFT, Reason.PROTOCOL):
+                elif goodbye.reason not in (Reason.HOST_LEFT, Reason.ROTATING, Reason.PROTOCOL):
                     self._end(Outcome(1, _FINAL.get(goodbye.reason) or one_line(str(goodbye), 400)))
             except LINK_ERRORS as error:
                 if not self._viewer:

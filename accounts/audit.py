@@ -1,0 +1,23 @@
+"""Writing the audit log."""
+
+from accounts.models import AuditEvent, Machine, Team, User
+
+Actor = User | Machine
+
+
+def name_of(actor: Actor) -> str:
+    return f"{actor.user} (machine {actor.name})" if isinstance(actor, Machine) else actor.username
+
+
+def record(actor: Actor, team: Team | None, action: str, target: object = "", detail: str = "") -> None:
+    AuditEvent.objects.create(
+        team=team, actor=name_of(actor), action=action, target=str(target)[:250], detail=detail[:250]
+    )
+
+
+def record_for_account(actor: User, action: str, detail: str = "", *, user: User | None = None) -> None:
+    """What happens to an account concerns each of its teams."""
+    user = user or actor
+    teams: list[Team | None] = [*Team.objects.filter(memberships__user=user)]
+    for team in teams or [None]:
+        record(actor, team, action, user, detail)

@@ -1,0 +1,35 @@
+"""The socket that tells a signed-in page what to read again."""
+
+import json
+from typing import Any
+
+from channels.consumer import AsyncConsumer
+from channels.db import database_sync_to_async
+
+from accounts import hints
+from accounts.sockets import RECHECK_SECONDS, Receive, Scope, Send, refuse_socket, until_one_ends, user_of_socket
+
+SIGNED_OUT = 4401
+
+
+class HintConsumer(AsyncConsumer):
+    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+        if not (user := await database_sync_to_async(user_of_socket)(scope)):
+            await refuse_socket(scope, receive, send)
+            return
+        await receive()
+        with hints.listening(hints.user_topic(user.pk)) as inbox:
+            await send({"type": "websocket.accept"})
+            await until_one_ends(self._pass_on(scope, inbox, send), self._wait_for_close(receive, send))
+
+    async def _pass_on(self, scope: Scope, inbox: hints.Inbox, send: Send) -> None:
+        while True:
+            subjects = await inbox.take(RECHECK_SECONDS)
+            if not await database_sync_to_async(user_of_socket)(scope):
+                await send({"type": "websocket.close", "code": SIGNED_OUT})
+                return
+            await send({"type": "websocket.send", "text": json.dumps(sorted(subjects))})
+
+    async def _wait_for_close(self, receive: Receive, send: Send) -> None:
+        if (await receive())["type"] == "websocket.receive":  # a page has nothing to say here
+            await send({"type": "websocket.close"})

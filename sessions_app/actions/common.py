@@ -1,0 +1,50 @@
+"""Steps that several actions share."""
+
+from typing import Any
+
+from accounts import hints
+from accounts.access import vault_of
+from accounts.errors import permit, require
+from accounts.models import User
+from sessions_app.models import LIVE, Session
+from shellboard.protocol.encoding import field
+from shellboard.protocol.identity import verify
+
+MAX_COUNTER = 2**53 - 1  # the most that a browser's numbers hold
+
+
+def session_topic(session_id: str) -> str:
+    return f"session.{session_id}"
+
+
+def tell_boards(session: Session) -> None:
+    if session.owner_id:
+        for user_id in (session.owner_id, *session.shares.values_list("user_id", flat=True)):
+            hints.send(hints.user_topic(user_id), session_topic(session.pk))
+
+
+def tell_everyone(session: Session) -> None:
+    """Boards, and the host."""
+    tell_boards(session)
+    hints.send(session_topic(session.pk))
+
+
+def must_own(user: User, session: Session) -> None:
+    permit(Session.objects.filter(pk=session.pk, owner=user).exists(), "Only the session's owner can do that.")
+
+
+def accept_grant(owner: User, session: Session, purpose: str, statement: str, **expected: object) -> dict[str, Any]:
+    """The host checks all this again. Here it only keeps the server's rows from promising what the host will refuse."""
+    must_own(owner, session)
+    require(session.presence in LIVE, "That session is over.")
+    fields = verify(vault_of(owner).keys, purpose, statement, session=session.pk, **expected)
+    counter = min(field(fields, "counter", int), MAX_COUNTER)
+    rose = Session.objects.filter(pk=session.pk, counter__lt=max(counter, 0)).update(counter=counter)
+    require(rose, "The session has just changed. Try again.")
+    return fields
+
+
+def demand_rotation(session: Session) -> None:
+    session.grants.all().delete()
+    Session.objects.filter(pk=session.pk).update(rotation_pending=True)
+    tell_everyone(session)

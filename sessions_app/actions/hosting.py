@@ -1,0 +1,104 @@
+"""What hosts report."""
+
+from django.conf import settings
+from django.db import transaction
+from django.utils import timezone
+
+from accounts import audit
+from accounts.access import machine_with_token
+from accounts.models import Machine, Vault
+from sessions_app.actions.common import tell_boards
+from sessions_app.actions.consents import set_from_machine
+from sessions_app.models import LIVE, Consent, KeyGrant, Presence, Session
+from shellboard.protocol.consents import CONSENTS
+from shellboard.protocol.keys import session_id_of
+from shellboard.protocol.packets import Goodbye, HostHello, Reason, Status
+from shellboard.text import one_line
+
+
+def admit_machine(token: str) -> Machine | None:
+    if not token and not settings.ALLOW_UNLINKED:
+        raise Goodbye(
+            Reason.REFUSED,
+            "It takes only linked machines: run `shellboard login`. Or its operator can set SHELLBOARD_ALLOW_UNLINKED.",
+        )
+    if token and not (machine := machine_with_token(token)):
+        raise Goodbye(Reason.REFUSED, "This machine was revoked. Run `shellboard login`, or `shellboard logout`.")
+    return machine if token else None
+
+
+@transaction.atomic
+def register_session(session_id: str, hello: HostHello) -> Session:
+    if session_id_of(hello.token) != session_id:
+        raise Goodbye(Reason.REFUSED, "That token does not belong to this session.")
+    machine = admit_machine(hello.machine_token)
+    session = Session.objects.filter(pk=session_id).first()
+    if session and session.machine != machine:  # its machine has signed in or out since
+        tell_boards(session)
+        session.delete()
+        session = None
+    session = session or _create(session_id, hello.name, machine)
+    if hello.access.view_hash and (hello.access, hello.epoch) != (session.access, session.epoch):
+        session.view_hash, session.write_hash = hello.access.view_hash, hello.access.write_hash
+        session.rotation_pending &= hello.epoch <= session.epoch
+        session.epoch = hello.epoch
+        session.save(update_fields=["view_hash", "write_hash", "epoch", "rotation_pending"])
+        session.grants.all().delete()
+        if machine and session.epoch:
+            audit.record(machine, machine.team, "session.keys_rotated", session)
+        tell_boards(session)
+    record_status(session_id, hello.status)
+    return session
+
+
+@transaction.atomic
+def record_status(session_id: str, status: Status) -> None:
+    """An outcome is final."""
+    live = Session.objects.filter(pk=session_id, presence__in=LIVE)
+    if live.update(presence=status.presence, exit_code=status.exit_code, changed_at=timezone.now()):
+        session = Session.objects.select_related("machine__user", "team").get(pk=session_id)
+        tell_boards(session)
+        if session.machine and status.presence not in LIVE:
+            audit.record(session.machine, session.team, f"session.{status.presence}", session)
+
+
+@transaction.atomic
+def synchronise(
+    machine: Machine, session: Session, epoch: int, counter: int, grants: dict[str, str], consents: dict[str, bool]
+) -> None:
+    """Keep the keys that the host sealed for people, and the consents that were set on it."""
+    Session.objects.filter(pk=session.pk, counter__lt=counter).update(counter=counter)
+    for kind, granted in consents.items():
+        set_from_machine(machine, session.consents.get(kind=kind), granted=granted)
+    if grants and Session.objects.filter(pk=session.pk, epoch=epoch, rotation_pending=False).exists():
+        entitled = [session.owner_id, *session.shares.values_list("user_id", flat=True)]
+        vaults = Vault.objects.filter(user__in=entitled, user__username__in=grants).select_related("user")
+        session.grants.all().delete()
+        KeyGrant.objects.bulk_create(
+            KeyGrant(session=session, vault=vault, statement=grants[vault.user.username]) for vault in vaults
+        )
+        tell_boards(session)
+
+
+def check_again(session_id: str, machine_token: str) -> bool:
+    """Whether the session's keys must rotate before anyone else is let in."""
+    admit_machine(machine_token)
+    if not (session := Session.objects.filter(pk=session_id).first()):
+        raise Goodbye(Reason.UNKNOWN_SESSION, "The session was removed.")
+    return session.rotation_pending
+
+
+def mark_all_offline() -> None:
+    """On starting: hosts that are still there will reconnect."""
+    Session.objects.filter(presence=Presence.ONLINE).update(presence=Presence.OFFLINE, changed_at=timezone.now())
+
+
+def _create(session_id: str, name: str, machine: Machine | None) -> Session:
+    session = Session(id=session_id, name=one_line(name), presence=Presence.OFFLINE, changed_at=timezone.now())
+    if machine:
+        session.machine, session.team, session.owner = machine, machine.team, machine.user
+    session.save(force_insert=True)
+    if machine:
+        Consent.objects.bulk_create(Consent(session=session, kind=kind) for kind in CONSENTS)
+        audit.record(machine, machine.team, "session.started", session)
+    return session

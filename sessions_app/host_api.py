@@ -1,0 +1,61 @@
+"""The REST API for sessions, as their machines use it."""
+
+from typing import Any
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from accounts.api.base import MachineEndpoint, Statement
+from sessions_app import access
+from sessions_app.actions.common import MAX_COUNTER
+from sessions_app.actions.hosting import synchronise
+from shellboard.protocol.consents import CONSENTS
+
+
+class ReportSerializer(serializers.Serializer[Any]):
+    epoch = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
+    counter = serializers.IntegerField(min_value=0, max_value=MAX_COUNTER)
+    roster_length = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
+    grants = serializers.DictField(child=Statement(max_length=2000), help_text="Sealed keys, by user name.")
+    consents = serializers.DictField(child=serializers.BooleanField(), help_text="Those set on the machine since.")
+
+    def validate_consents(self, consents: dict[str, bool]) -> dict[str, bool]:
+        if not consents.keys() <= CONSENTS.keys():
+            raise serializers.ValidationError(f"The kinds are {', '.join(CONSENTS)}.")
+        return consents
+
+
+class PolicySerializer(serializers.Serializer[Any]):
+    name = serializers.CharField()
+    owner = serializers.CharField()
+    rotate = serializers.BooleanField()
+    handovers = serializers.ListField(child=Statement())
+    shares = serializers.ListField(child=Statement())
+    consents = serializers.DictField(child=Statement(allow_blank=True), help_text="Those granted, by kind.")
+    forbidden = serializers.ListField(child=serializers.CharField())
+    roster = serializers.ListField(child=Statement(), help_text="The entries after `roster_length`.")
+
+
+class SessionPolicy(MachineEndpoint):
+    serializer_class = PolicySerializer
+
+    @extend_schema(request=ReportSerializer)
+    def put(self, request: Request, session_id: str) -> Response:
+        """Report keys and consents, and learn what owners and admins have decided."""
+        session, report = access.session_on(self.machine, session_id), self.given(ReportSerializer)
+        known = report.pop("roster_length")
+        synchronise(self.machine, session, **report)
+        return self.show(
+            {
+                "name": session.name,
+                "owner": str(session.owner),
+                "rotate": session.rotation_pending and report["epoch"] <= session.epoch,
+                "handovers": session.handovers,
+                "shares": session.shares.values_list("statement", flat=True),
+                "consents": dict(session.consents.filter(granted=True).values_list("kind", "statement")),
+                "forbidden": self.machine.team.forbidden,
+                "roster": self.machine.team.roster_entries(known),
+            }
+        )

@@ -1,0 +1,107 @@
+"""Keeping one session in step with the server: its sealed keys go up, and people's decisions come down."""
+
+import asyncio
+import logging
+from contextlib import suppress
+from typing import Any, Protocol
+
+from shellboard.broker.permissions import Permissions, Person
+from shellboard.broker.team import Team
+from shellboard.protocol import ProtocolError
+from shellboard.protocol.encoding import field
+from shellboard.protocol.identity import seal
+from shellboard.protocol.keys import SessionKeys
+from shellboard.protocol.links import fragment_of
+from shellboard.relay_client import pauses
+from shellboard.rest_client import ServerError, call
+from shellboard.site import Site
+
+log = logging.getLogger(__name__)
+
+
+class Shared(Protocol):
+    site: Site
+    keys: SessionKeys
+    epoch: int
+    permissions: Permissions
+
+    async def rotate(self) -> None: ...
+    def rename(self, name: str) -> None: ...
+
+
+class Sync:
+    def __init__(self, session: Shared, team: Team) -> None:
+        self._session = session
+        self._team = team
+        self._wanted = asyncio.Event()
+        self._published: tuple[int, dict[Person, bool]] | None = None
+        self._holders: tuple[int, dict[Person, bool]] = (session.epoch, {})  # all who may have these keys
+        self.settled = asyncio.Event()
+        self._task = asyncio.create_task(self._run())
+
+    def poke(self) -> None:
+        self.settled.clear()
+        self._wanted.set()
+
+    def reconnected(self) -> None:
+        self._published = None
+        self.poke()
+
+    def stop(self) -> None:
+        self._task.cancel()
+
+    async def _run(self) -> None:
+        waits = pauses()
+        while await self._wanted.wait():
+            self._wanted.clear()
+            try:
+                await self._exchange()
+                waits = pauses()
+            except (ServerError, ProtocolError, OSError) as error:
+                log.info("Session %s is not in step: %s", self._session.keys.session_id, error)
+                if getattr(error, "status", None) not in (401, 404):  # those end with the next connection
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._wanted.wait(), next(waits))
+                    self._wanted.set()
+            if not self._wanted.is_set():
+                self.settled.set()
+
+    async def _exchange(self) -> None:
+        session, permissions = self._session, self._session.permissions
+        publishing = (session.epoch, permissions.readers())
+        reported, known = dict(permissions.unreported), self._team.roster.length
+        report = {
+            "epoch": session.epoch,
+            "counter": min(permissions.counter, 2**53 - 1),
+            "roster_length": known,
+            "grants": {} if publishing == self._published else self._grants(publishing[1]),
+            "consents": reported,
+        }
+        path = f"api/v1/host/sessions/{session.keys.session_id}/"
+        policy = await asyncio.to_thread(call, session.site, "PUT", path, self._team.account.token, **report)
+        self._published = publishing
+        permissions.unreported = {k: v for k, v in permissions.unreported.items() if reported.get(k) != v}
+        self._team.extend_roster(known, field(policy, "roster", list))
+        permissions.apply(policy, self._team.roster)
+        session.rename(field(policy, "name", str))
+        if self._someone_lost_access() or (policy.get("rotate") and session.epoch == report["epoch"]):
+            await session.rotate()  # its reconnection brings the next exchange
+        elif permissions.readers() != publishing[1] or permissions.unreported.keys() - reported.keys():
+            self._wanted.set()
+
+    def _someone_lost_access(self) -> bool:
+        epoch, holders = self._holders
+        readers = self._session.permissions.readers()
+        return epoch == self._session.epoch and any(
+            person not in readers or may_type > readers[person] for person, may_type in holders.items()
+        )
+
+    def _grants(self, readers: dict[Person, bool]) -> dict[str, str]:
+        self._holders = (self._session.epoch, readers)
+        return {person.user: self._grant(person, may_type=may_type) for person, may_type in readers.items()}
+
+    def _grant(self, person: Person, *, may_type: bool) -> str:
+        keys, epoch = self._session.keys, self._session.epoch
+        fragment = fragment_of(keys if may_type else keys.view_only()).encode()
+        ids: dict[str, Any] = {"session": keys.session_id, "epoch": epoch, "user": person.user}
+        return self._team.identity.sign("keys", **ids, sealed=seal(person.keys, fragment, "keys", *ids.values()))

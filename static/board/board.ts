@@ -1,0 +1,85 @@
+// The board's tiles: kept current, filtered, and sorted into groups.
+
+import { all } from "../app/api";
+import { EVERYTHING, follow } from "../app/hints";
+import { fill, part } from "../ui/dom";
+import type { Session } from "./sessions";
+import { Tile } from "./tile";
+
+const SUBJECT = "session.";
+
+export class Board {
+  readonly tiles = new Map<string, Tile>();
+  private readonly filters: HTMLFormElement;
+
+  constructor(private readonly root: HTMLElement) {
+    this.filters = part(root, "filters");
+    this.filters.addEventListener("input", () => this.arrange());
+    this.filters.addEventListener("submit", (event) => event.preventDefault());
+    follow(
+      (subject) => subject.startsWith(SUBJECT),
+      (subjects) => this.read(subjects),
+    );
+  }
+
+  private async read(subjects: Set<string>): Promise<void> {
+    const named = [...subjects].map((subject) => subject.slice(SUBJECT.length));
+    const ids = subjects.has(EVERYTHING) || named.length > 100 ? null : named;
+    const sessions = await all<Session>(
+      "sessions/",
+      (ids ?? []).map((id) => ["id", id]),
+    );
+    const gone = new Set(ids ?? this.tiles.keys());
+    const namesTeams = this.filters.elements.namedItem("team") !== null;
+    for (const session of sessions) {
+      gone.delete(session.id);
+      const tile = this.tiles.get(session.id);
+      if (tile) tile.update(session);
+      else this.tiles.set(session.id, new Tile(session, namesTeams));
+    }
+    for (const id of gone) this.tiles.delete(id);
+    this.arrange();
+  }
+
+  private matching(): Tile[] {
+    const chosen = Object.fromEntries(new FormData(this.filters)) as Record<string, string>;
+    const words = (chosen.search ?? "").toLowerCase().split(/\s+/);
+    return [...this.tiles.values()].filter(
+      (tile) =>
+        words.every((word) => tile.searchText.includes(word)) &&
+        (!chosen.team || chosen.team === tile.session.team) &&
+        (!chosen.whose || (chosen.whose === "mine") === tile.isMine) &&
+        (!chosen.group || chosen.group === tile.group),
+    );
+  }
+
+  private arrange(): void {
+    const focused = document.activeElement as HTMLElement | null;
+    const tiles = this.matching().sort((a, b) => (a.session.created_at < b.session.created_at ? 1 : -1));
+    for (const section of this.root.querySelectorAll<HTMLElement>("[data-group]")) {
+      const members = tiles.filter((tile) => tile.group === section.dataset.group);
+      section.hidden = !members.length;
+      fill(section, { count: String(members.length) });
+      place(
+        part(section, "tiles"),
+        members.map((tile) => tile.element),
+      );
+    }
+    if (focused?.isConnected && focused !== document.activeElement) focused.focus({ preventScroll: true });
+    part(this.root, "empty").hidden = this.tiles.size > 0;
+    part(this.root, "no-match").hidden = tiles.length > 0 || !this.tiles.size;
+    part(this.root, "clean-up").hidden = !tiles.some((tile) => tile.isMine && tile.group === "over");
+    this.root.ariaBusy = null;
+  }
+}
+
+/** Moves only what is out of place, so that one change among a thousand tiles costs one. */
+function place(parent: HTMLElement, wanted: Element[]): void {
+  const kept = new Set(wanted);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+}

@@ -1,0 +1,6 @@
+// Sign-in and account pages. They decrypt nothing, but one that finds nobody signed in locks the vault.
+
+import { username } from "../app/site";
+import { dropKeys } from "../vault/keystore";
+
+if (!username) void dropKeys();

@@ -1,0 +1,51 @@
+// The browser's end of linking a machine, and checking one that is linked.
+
+import { call, failedWith } from "../app/api";
+import { username } from "../app/site";
+import type { Bytes } from "../protocol/encoding";
+import { type Identity, verify } from "../protocol/identity";
+import { handleOf, lock, unlock } from "../protocol/lockbox";
+import { UserError } from "../ui/errors";
+import { keysOf, myTeam, rootOf, rosterOf, type Team } from "./teams";
+
+export interface Machine {
+  name: string;
+  keys: string;
+}
+
+export async function waitingMachine(secret: Bytes): Promise<Machine> {
+  const { offer } = await call<{ offer: string }>("GET", `links/${await handleOf(secret, "link")}/`).catch((error) => {
+    if (!failedWith(error, 404)) throw error;
+    throw new UserError("No machine is waiting with this code. It lasts 15 minutes: run shellboard login again.");
+  });
+  return unlock(secret, "link-offer", offer);
+}
+
+export async function linkMachine(vault: Identity, secret: Bytes, { name, keys }: Machine, team: Team): Promise<void> {
+  const machine = await handleOf(secret, "link");
+  const pins = {
+    user: username,
+    keys: vault.keys,
+    team: team.id,
+    team_name: team.name,
+    root: await rootOf(vault, team),
+  };
+  await call("PUT", `links/${machine}/`, {
+    team: team.id,
+    certificate: await vault.sign("machine", { machine, keys, team: team.id, name }),
+    answer: await lock(secret, "link-answer", pins),
+  });
+}
+
+export interface Certified {
+  team: string;
+  machine_user: string;
+  certificate: string;
+}
+
+/** A session's machine, if this vault or one on the roster vouches for it. */
+export async function machineOf(vault: Identity, { team, machine_user, certificate }: Certified): Promise<Machine> {
+  const signer =
+    machine_user === username ? vault.keys : keysOf(await rosterOf(vault, await myTeam(team)), machine_user);
+  return verify<Machine & { team: string }>(signer, "machine", certificate, { team });
+}

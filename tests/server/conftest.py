@@ -1,0 +1,71 @@
+"""One cast, on Django's test client: a team with a person in each role, and a second team that must stay unseen."""
+
+import json
+import secrets
+from types import SimpleNamespace
+
+import pytest
+from django.core.cache import cache
+from django.test import Client
+
+from accounts.models import User
+from sessions_app.actions.hosting import register_session
+from shellboard.protocol.identity import Identity
+from shellboard.protocol.keys import SessionKeys, new_secret, session_id_of, token_hash
+from shellboard.protocol.lockbox import handle_of, lock
+from shellboard.protocol.packets import Access, HostHello, Status
+from tests.rig.people import Person
+
+
+class Local(Person):
+    def __init__(self, name=None, token=None, **flags):
+        super().__init__(name)
+        self.client = Client(SERVER_NAME="localhost", headers={"Authorization": f"Bearer {token}"} if token else {})
+        if name:
+            self.user = User.objects.create(username=name, **flags)
+            self.client.force_login(self.user)
+            self.create_vault()
+
+    def request(self, method, path, body=None):
+        return self.client.generic(method, path, json.dumps(body) if body else "", "application/json")
+
+    def act(self, page, action, rows):
+        """An action of an admin page."""
+        chosen = {"action": action, "_selected_action": [row.pk for row in rows], "index": 0}
+        return self.client.post(f"/admin/{page}/", chosen, follow=True)
+
+
+class Host(Local):
+    """A machine's token, with no broker behind it."""
+
+    def __init__(self, name="laptop"):
+        self.token, self.secret, self.identity = secrets.token_hex(), new_secret(), Identity.generate()
+        super().__init__(token=self.token)
+        self.id = handle_of(self.secret, "link")
+        offer = lock(self.secret, "link-offer", name=name, keys=self.identity.keys)
+        self.api("POST", "links/", handle=self.id, token_hash=token_hash(self.token.encode()), offer=offer)
+
+    def linked_by(self, person):
+        person.approve(self.secret)
+        return self
+
+    def start(self, name="bash", presence="online"):
+        token = secrets.token_bytes(32)
+        access = Access.of(SessionKeys.generate(session_id_of(token), writable=True))
+        return register_session(
+            session_id_of(token), HostHello(token, name, access, Status(presence), 0, self.token)
+        ).pk
+
+
+@pytest.fixture
+def cast(db):
+    cache.clear()
+    owner, outsider = Local("owner").found("Platform"), Local("outsider").found("Elsewhere")
+    mates = {role: owner.add(Local(role), role) for role in ("admin", "member", "viewer")}
+    machine, far_machine = Host().linked_by(owner), Host("elsewhere-machine").linked_by(outsider)
+    session, far_session = machine.start(), far_machine.start("elsewhere-session")
+    owner.share(session, mates["viewer"])
+    outsider.consent(far_session, "summaries")
+    outsider.invite(note="elsewhere-invitation")
+    people = {"anonymous": Local(), "outsider": outsider, "owner": owner, "machine": machine, **mates}
+    return SimpleNamespace(**people, team=owner.team, session=session, far_session=far_session, far_machine=far_machine)
