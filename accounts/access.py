@@ -11,7 +11,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.errors import RefusedError, permit
-from accounts.models import ADMINISTERING, AuditEvent, Invitation, LinkRequest, Machine, Membership, Team, User, Vault
+from accounts.models import AuditEvent, Invitation, LinkRequest, Machine, Membership, Role, Team, User, Vault
 from shellboard.protocol.keys import token_hash
 
 FRESH_SECONDS = 300
@@ -54,7 +54,8 @@ def teammate(mine: Membership, username: str) -> Membership:
 def teams_run_by(user: User) -> QuerySet[Team]:
     if user.is_superuser:
         return Team.objects.all()
-    return Team.objects.filter(pk__in=user.memberships.filter(role__in=ADMINISTERING).values("team_id"))
+    running = user.memberships.filter(Q(role=Role.OWNER) | Q(role=Role.ADMIN, confirmed=True))
+    return Team.objects.filter(pk__in=running.values("team_id"))
 
 
 def must_run(user: User, team: Team) -> None:
@@ -67,10 +68,13 @@ def invitations_of(mine: Membership) -> QuerySet[Invitation]:
     return mine.team.invitations.filter(unexpired).select_related("invited_by", "claimed_by").order_by("created_at")
 
 
+def unanswered_invitations(handle: str) -> QuerySet[Invitation]:
+    return Invitation.objects.filter(pk=token_hash(handle.encode()), answer="", expires_at__gt=timezone.now())
+
+
 def open_invitations(handle: str, user: User | None) -> QuerySet[Invitation]:
     """At most one: the invitation with that handle, if this person can still use it."""
-    unused = Invitation.objects.filter(pk=token_hash(handle.encode()), answer="", expires_at__gt=timezone.now())
-    return unused.filter(Q(claimed_by=None) | Q(claimed_by=user))
+    return unanswered_invitations(handle).filter(Q(claimed_by=None) | Q(claimed_by=user))
 
 
 def link_request(handle: str) -> LinkRequest:

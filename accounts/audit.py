@@ -3,6 +3,7 @@
 from accounts.models import AuditEvent, Machine, Team, User
 
 Actor = User | Machine
+OPERATOR = User(username="(the server's command line)")
 
 
 def name_of(actor: Actor) -> str:

@@ -106,7 +106,8 @@ class Membership(models.Model):
 
     @property
     def administers(self) -> bool:
-        return self.role in ADMINISTERING
+        """An admin counts only once another has vouched for them."""
+        return self.role == Role.OWNER or (self.role == Role.ADMIN and self.confirmed)
 
 
 class Invitation(models.Model):

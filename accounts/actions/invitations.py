@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from accounts import audit
 from accounts.access import must_run, open_invitations, teammate, vault_of
-from accounts.actions.members import tell_team
+from accounts.actions.members import tell_team, void_invitation
 from accounts.actions.teams import check_pin
 from accounts.errors import RefusedError, permit, require
 from accounts.models import Invitation, Membership, Role, User
@@ -64,6 +64,4 @@ def accept_invitation(user: User, handle: str, answer: str, pin: str) -> Members
 @transaction.atomic
 def withdraw_invitation(actor: User, invitation: Invitation) -> None:
     must_run(actor, invitation.team)
-    audit.record(actor, invitation.team, "invitation.withdrawn", invitation)
-    tell_team(invitation.team)
-    invitation.delete()
+    void_invitation(actor, invitation)

@@ -6,7 +6,8 @@ from accounts import audit, hints, signals
 from accounts.access import must_run
 from accounts.actions.machines import revoke_machine
 from accounts.errors import require
-from accounts.models import Membership, Role, Team, User
+from accounts.models import Invitation, Membership, Role, Team, User
+from shellboard.protocol.identity import claims
 
 
 def tell_team(team: Team) -> None:
@@ -36,5 +37,24 @@ def withdraw_access(actor: User, member: Membership, *, may_view: bool = False) 
     """Their machines, their invitations, and what was shared with them."""
     for machine in member.team.machines.filter(user=member.user, revoked_at=None):
         revoke_machine(actor, machine)
-    member.team.invitations.filter(invited_by=member.user).delete()
+    withdraw_invitations_of(actor, member)
     signals.member_restricted.send(Membership, actor=actor, team=member.team, user=member.user, may_view=may_view)
+
+
+def withdraw_invitations_of(actor: User, inviter: Membership) -> None:
+    for invitation in inviter.team.invitations.filter(invited_by=inviter.user):
+        void_invitation(actor, invitation)
+
+
+def void_invitation(actor: User, invitation: Invitation) -> None:
+    """Whoever came in by it, and is not on the roster yet, goes with it."""
+    team, is_for_a_member = invitation.team, claims(invitation.statement).get("user")
+    audit.record(actor, team, "invitation.withdrawn", invitation)
+    waiting = team.memberships.filter(user=invitation.claimed_by, confirmed=False) if invitation.answer else None
+    invitation.delete()
+    tell_team(team)
+    if waiting and (is_for_a_member or waiting[0].role == Role.OWNER):
+        waiting.update(pin="")
+    elif waiting:
+        audit.record(actor, team, "member.removed", waiting[0].user)
+        drop_member(actor, waiting[0])

@@ -7,7 +7,7 @@ from django.db import transaction
 
 from accounts import audit, signals
 from accounts.access import must_run, vault_of
-from accounts.actions.members import tell_team, withdraw_access
+from accounts.actions.members import tell_team, withdraw_access, withdraw_invitations_of
 from accounts.errors import RefusedError, permit, require
 from accounts.models import ADMINISTERING, AuditEvent, Membership, Role, Team, User, Vault
 from shellboard.protocol.identity import claims, verify
@@ -108,7 +108,7 @@ def _change_role(mine: Membership, member: Membership, role: str) -> None:
     if role == Role.VIEWER:
         withdraw_access(mine.user, member, may_view=True)
     elif role not in ADMINISTERING:
-        member.team.invitations.filter(invited_by=member.user).delete()
+        withdraw_invitations_of(mine.user, member)
     action = "team.handed_over" if role == Role.OWNER else "member.role_changed"
     audit.record(mine.user, member.team, action, member.user, f"{member.role} to {role}")
     member.role = role

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Callable
 
+from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.db import transaction
 
@@ -56,6 +57,11 @@ def delete_account(user: User) -> None:
             mine.role != Role.OWNER or mine.team.memberships.count() == 1,
             f"You own {mine.team}, which has other members. Hand it over first.",
         )
+    others = User.objects.exclude(pk=user.pk)
+    require(
+        not user.is_superuser or not others.exists() or others.filter(is_superuser=True).exists(),
+        "You are this server's only operator. Make another with `manage.py createsuperuser` first.",
+    )
     audit.record_for_account(user, "account.deleted")
     for mine in memberships:
         drop_member(user, mine)
@@ -63,3 +69,13 @@ def delete_account(user: User) -> None:
             mine.team.delete()
     hints.send(hints.user_topic(user.pk))
     user.delete()
+
+
+@transaction.atomic
+def reset_sign_in(user: User) -> str:
+    """The new password. It also ends all of their sign-ins."""
+    user.set_password(password := secrets.token_urlsafe(15))
+    user.save(update_fields=["password"])
+    Authenticator.objects.filter(user=user).delete()
+    audit.record_for_account(audit.OPERATOR, "account.sign_in_reset", user=user)
+    return password

@@ -11,7 +11,7 @@ from django.http import HttpRequest, StreamingHttpResponse
 from accounts import audit
 from accounts.access import audit_seen_by, signed_in
 from accounts.admin.base import TeamFilter, TeamScopedAdmin
-from accounts.models import AuditEvent
+from accounts.models import AuditEvent, Team
 
 _BATCH = 5000
 
@@ -51,6 +51,7 @@ class AuditAdmin(TeamScopedAdmin):
 
     @admin.action(description="Export as CSV")
     def export(self, request: HttpRequest, events: QuerySet[AuditEvent]) -> StreamingHttpResponse:
-        audit.record_for_account(signed_in(request), "audit.exported")
+        for team in Team.objects.filter(pk__in=events.order_by().values("team_id")):
+            audit.record(signed_in(request), team, "audit.exported", team)
         headers = {"Content-Disposition": 'attachment; filename="audit.csv"'}
         return StreamingHttpResponse(_export(events), content_type="text/csv; charset=utf-8", headers=headers)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING, Any
 
 from django.contrib import admin, messages
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import BadRequest, PermissionDenied, ValidationError
 from django.db.models import Model, QuerySet
 from django.http import HttpRequest
 from django.urls import URLPattern
@@ -62,7 +62,10 @@ class TeamScopedAdmin(ModelAdmin):
         )
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> Any:
-        return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).capitalize()})
+        try:
+            return super().changelist_view(request, {"title": str(self.opts.verbose_name_plural).capitalize()})
+        except (ValueError, OverflowError, ValidationError) as error:
+            raise BadRequest("A filter or a chosen row is not valid.") from error
 
     def has_module_permission(self, request: HttpRequest) -> bool:
         if not hasattr(request, "runs_a_team"):  # asked for every model on every page

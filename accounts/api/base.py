@@ -94,6 +94,8 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error)}, 409)
     if isinstance(error, ProtocolError):
         return Response({"detail": f"A signed part of the request was refused: {error}."}, 400)
+    if isinstance(error, RecursionError):
+        return Response({"detail": "The JSON is nested too deeply."}, 400)
     if isinstance(error, PermissionDenied):
         return Response({"detail": str(error)}, 403)
     if isinstance(error, Http404):

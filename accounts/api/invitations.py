@@ -41,6 +41,7 @@ class TicketSerializer(serializers.Serializer[Any]):
 
 class OfferSerializer(serializers.Serializer[Any]):
     offer = Statement(allow_null=True, help_text="Null for the set-up token.")
+    may_sign_up = serializers.BooleanField()
 
 
 class AcceptanceSerializer(TicketSerializer):
@@ -80,11 +81,11 @@ class Ticket(OpenEndpoint):
         """Show a set-up token or an invitation's handle. This browser may then sign up."""
         handle = self.given(TicketSerializer)["handle"]
         user = request.user if isinstance(request.user, User) else None
-        invitation = access.open_invitations(handle, user).first()
+        invitation = (access.open_invitations(handle, user) if user else access.unanswered_invitations(handle)).first()
         if not invitation and not users.is_setup_token(handle):
             raise RefusedError(invitations.UNUSABLE)
         request.session[TICKET] = handle
-        return self.show({"offer": invitation.offer if invitation else None})
+        return self.show({"offer": invitation.offer if invitation else None, "may_sign_up": users.may_sign_up(handle)})
 
 
 class Acceptance(Endpoint):

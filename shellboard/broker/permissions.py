@@ -4,6 +4,7 @@ The server may take anything away. It can add only what the owner signed, with a
 """
 
 import logging
+import time
 from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -58,12 +59,20 @@ class Permissions:
         self.unreported = {kind: True for kind, granted in self.consents.items() if granted}
         self.forbidden = []
 
+    def end_all(self) -> None:
+        """The machine was revoked, so nobody could take these away any more."""
+        if self._machine_user:
+            self._start_over(self._machine_user)
+
     def set_here(self, wanted: dict[str, bool]) -> None:
         for kind, granted in wanted.items():
             if granted and kind in self.forbidden:
                 raise UserError(f"Your team forbids {CONSENTS[kind].lower()}. Ask one of its admins.")
             if granted and self.owner and self.owner != self._machine_user:
                 raise UserError(f"This session was handed over. Only {self.owner.user} can grant a consent.")
+        for kind in (kind for kind, granted in wanted.items() if not granted):
+            # A grant that the server has held back must not undo this.
+            self._counters[f"consent/{kind}"] = max(self.counter, int(time.time() * 1000))
         self.consents |= wanted
         self.unreported |= wanted
 

@@ -47,6 +47,7 @@ class Session:
         self.permissions = Permissions(record.session_id)
         self._team: Team | None = None
         self._sync: Sync | None = None
+        self._first_owner: tuple[str, str] | None = None
         self._belong_to(team)
 
     @classmethod
@@ -167,6 +168,9 @@ class Session:
         if self._sync:
             self._sync.poke()
 
+    def was_refused(self) -> None:
+        self.permissions.end_all()
+
     async def kill(self, *, interrupted: bool = False) -> None:
         if terminal := self.terminal:
             if not (interrupted and self.record.outcome):
@@ -203,6 +207,10 @@ class Session:
 
     def _belong_to(self, team: Team | None) -> None:
         team = team if team and team.account.site_url == self.site.url else None
+        if team:  # another person, or another team, never inherits a running terminal
+            owner = (team.account.user, team.account.team)
+            self._first_owner = self._first_owner or owner
+            team = team if owner == self._first_owner else None
         if team is not self._team:
             if self._sync:
                 self._sync.stop()

@@ -58,6 +58,7 @@ class Sync:
                 await self._exchange()
                 waits = pauses()
             except (ServerError, ProtocolError, OSError) as error:
+                self._published = None
                 log.info("Session %s is not in step: %s", self._session.keys.session_id, error)
                 if getattr(error, "status", None) not in (401, 404):  # those end with the next connection
                     with suppress(TimeoutError):
@@ -77,9 +78,9 @@ class Sync:
             "grants": {} if publishing == self._published else self._grants(publishing[1]),
             "consents": reported,
         }
+        self._published = publishing  # before the call, since a reconnection during it starts over
         path = f"api/v1/host/sessions/{session.keys.session_id}/"
         policy = await asyncio.to_thread(call, session.site, "PUT", path, self._team.account.token, **report)
-        self._published = publishing
         permissions.unreported = {k: v for k, v in permissions.unreported.items() if reported.get(k) != v}
         self._team.extend_roster(known, field(policy, "roster", list))
         permissions.apply(policy, self._team.roster)

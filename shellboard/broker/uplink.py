@@ -22,6 +22,7 @@ class Host(Protocol):
     def publish(self, send: Callable[[bytes], None]) -> Publisher | None: ...
     def recorded(self, status: Status) -> None: ...
     def decisions_changed(self) -> None: ...
+    def was_refused(self) -> None: ...
 
 
 class Uplink:
@@ -58,6 +59,8 @@ class Uplink:
                     self.problem = "it was removed from the board"  # connecting again would put it back
                     return
                 self.refused = goodbye.reason in (Reason.REFUSED, Reason.VERSION)
+                if goodbye.reason == Reason.REFUSED:
+                    self._host.was_refused()
                 problem = one_line(str(goodbye), 400)
             except LINK_ERRORS as error:
                 problem = one_line(describe(error), 400)

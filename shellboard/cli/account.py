@@ -22,7 +22,7 @@ def machine_name(given: str | None = None) -> str:
 def log_in(server: str | None, name: str | None) -> None:
     from shellboard.linking import Linking
 
-    if (account := Account.load()) and _standing(account) != "revoked":
+    if (account := Account.load()) and standing(account) != "revoked":
         raise UserError(f"{_describe(account)} To link it anew, run `shellboard logout` first.")
     site = Site.parse(server) if server else site_for_sessions()
     linking = Linking(site, machine_name(name))
@@ -59,16 +59,16 @@ def log_out() -> None:
 
 def who_am_i(*, as_json: bool) -> int:
     account = Account.load()
-    standing = _standing(account) if account else "unlinked"
+    found = standing(account) if account else "unlinked"
     if as_json:
         names = {"user": "user", "team": "team_name", "machine": "machine_name", "server": "site_url"}
-        print(json.dumps({"standing": standing} | {key: getattr(account, name, None) for key, name in names.items()}))
+        print(json.dumps({"standing": found} | {key: getattr(account, name, None) for key, name in names.items()}))
     elif account:
         notes = {"revoked": " But it was revoked: run `shellboard login`.", "unknown": " The server does not answer."}
-        print(_describe(account) + notes.get(standing, ""))
+        print(_describe(account) + notes.get(found, ""))
     else:
         print("This machine is not linked. `shellboard login` links it.")
-    return int(standing in ("unlinked", "revoked"))
+    return int(found in ("unlinked", "revoked"))
 
 
 def change_permissions(session_id: str, wanted: dict[str, bool], *, as_json: bool) -> None:
@@ -95,7 +95,7 @@ def _describe(account: Account) -> str:
     return f"This machine, {account.machine_name}, is linked to {whose}."
 
 
-def _standing(account: Account) -> str:
+def standing(account: Account) -> str:
     try:
         call(Site.parse(account.site_url), "GET", "api/v1/host/", account.token)
     except ServerError as error:

@@ -6,7 +6,7 @@ import sys
 from importlib.util import find_spec
 
 from shellboard.account import Account
-from shellboard.cli.account import finish_linking, machine_name
+from shellboard.cli.account import finish_linking, log_out, machine_name, standing
 from shellboard.cli.run import Options, run_command
 from shellboard.errors import UserError
 from shellboard.linking import Linking
@@ -58,6 +58,8 @@ def _first_minute(site: Site, setup_token: str | None, environment: dict[str, st
             print(f"Your shell is not shared yet: {error}", file=sys.stderr)
             return False
 
+    if setup_token and (stale := Account.load()) and stale.site_url == site.url and standing(stale) == "revoked":
+        log_out()
     is_shared = share_shell()
     if not setup_token:
         return

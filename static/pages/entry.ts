@@ -24,7 +24,7 @@ async function enter(kind: string, fragment: string): Promise<void> {
   if (!secret) throw new UserError(CUT_SHORT);
   const offer = kind === "join" ? await offerOf(secret) : null;
   stash(offer ? "invitation" : "machine", fragment);
-  if (username || !offer) return location.replace(path("welcome/"));
+  if (username || !offer?.maySignUp) return location.replace(path("welcome/"));
   fill(document, { title: `Join ${offer.team_name}`, text: `${offer.by} has invited you, as ${offer.role}.` });
   part(document, "ways-in").hidden = false;
 }

@@ -51,9 +51,10 @@ export async function invite(vault: Identity, team: Team, role: Role, note: stri
 }
 
 /** It also lets this browser sign up. */
-export async function offerOf(secret: Bytes): Promise<Offer> {
-  const { offer } = await call<{ offer: string }>("POST", "tickets/", { handle: await handleOf(secret, "invitation") });
-  return unlock(secret, "invitation-offer", offer);
+export async function offerOf(secret: Bytes): Promise<Offer & { maySignUp: boolean }> {
+  const handle = await handleOf(secret, "invitation");
+  const ticket = await call<{ offer: string; may_sign_up: boolean }>("POST", "tickets/", { handle });
+  return { ...(await unlock<Offer>(secret, "invitation-offer", ticket.offer)), maySignUp: ticket.may_sign_up };
 }
 
 export async function accept(vault: Identity, secret: Bytes, offer: Offer): Promise<void> {

@@ -33,12 +33,17 @@ export async function myTeam(id: string): Promise<Team> {
   return team;
 }
 
-export const pinRoot = (vault: Identity, team: string, root: string): Promise<string> =>
-  vault.sign("team", { team, root });
+export function pinRoot(vault: Identity, team: string, root: string): Promise<string> {
+  const counter = Math.max(Date.now(), (highest(`pin/${team}`)?.counter ?? 0) + 1);
+  return vault.sign("team", { team, root, counter });
+}
 
-export async function rootOf(vault: Identity, team: Team): Promise<string> {
-  if (!team.pin) throw new UserError(`Your vault does not know ${team.name} yet. Ask an admin to invite you again.`);
-  return (await verify<{ team: string; root: string }>(vault.keys, "team", team.pin, { team: team.id })).root;
+export async function rootOf(vault: Identity, { id, name, pin }: Team): Promise<string> {
+  if (!pin) throw new UserError(`Your vault does not know ${name} yet. Ask an admin to invite you again.`);
+  type Pin = { team: string; root: string; counter: number };
+  const { root, counter } = await verify<Pin>(vault.keys, "team", pin, { team: id });
+  refuseOlder(`pin/${id}`, counter); // a roster that was started again must not give way to the old one
+  return root;
 }
 
 export async function rosterOf(vault: Identity, team: Team): Promise<Roster> {

@@ -97,3 +97,16 @@ def test_a_name_that_returns_with_other_keys_needs_a_persons_word(owner, teammat
     tab.press("Confirm")
     tab.page.get_by_label(f"Role of {teammate.name}").wait_for()
     assert owner.roster().has(teammate.name, teammate.vault.keys)
+
+
+def test_an_older_pin_of_the_teams_root_is_refused(server, owner, visit):
+    newer = owner.vault.sign("team", team=owner.team, root=owner.root, counter=2)
+    pin = f"UPDATE accounts_membership SET pin = ? WHERE user_id = {USER}"
+    server.sql(pin, newer, owner.name)
+    tab = visit(owner, "/teams/")
+    tab.press("Invite someone")
+    tab.page.get_by_role("button", name="Make a link").click()
+    tab.says("Send them this link")
+    server.sql(pin, owner.pin(), owner.name)
+    tab.page.reload()
+    tab.says("older than one that this browser has seen")

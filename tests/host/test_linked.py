@@ -43,12 +43,13 @@ def test_a_linked_machine_needs_no_setting_and_works_where_unlinked_ones_may_not
 
 
 def test_revoking_a_machine_closes_its_sockets_and_ends_no_process(owner, laptop, watch):
-    session = laptop.run(*BASH)
+    session = laptop.run(*BASH, flags=("--summaries",))
     watcher = watch(session["share_url"]).joined()
     owner.api("DELETE", f"machines/{owner.rows('machines/')[0]['id']}/")
     assert watcher.goodbye()
     wait_for(lambda: "revoked" in (laptop.row(session)["server_problem"] or ""))
     assert laptop.row(session)["pid"]
+    assert on_host(laptop, session["session_id"]) == set()
     assert "revoked" in laptop.cli("whoami").stdout
     owner.link(laptop, "again")
     wait_for(lambda: [row["machine"] for row in owner.rows("sessions/")] == ["again"])
@@ -190,3 +191,21 @@ def test_login_refuses_a_vault_key_that_the_server_swapped_in(owner, machine):
     assert login.finish() == 1
     assert "Do not trust this server" in login.errors
     assert json.loads(machine.cli("whoami", "--json").stdout)["standing"] == "unlinked"
+
+
+def test_whoever_links_a_machine_next_does_not_inherit_its_terminals(owner, laptop, new_person):
+    laptop.run(*BASH, flags=("--name", "before"))
+    laptop.cli("logout")
+    stranger = new_person().found("Elsewhere")
+    stranger.link(laptop).run(*BASH, flags=("--name", "after"))
+    wait_for(lambda: {row["presence"] for row in laptop.json("list", "--json")} == {"online"})
+    assert [row["name"] for row in stranger.rows("sessions/")] == ["after"]
+
+
+def test_a_grant_that_the_server_held_back_does_not_undo_a_later_no_on_the_machine(server, owner, laptop):
+    session_id = laptop.run(*BASH)["session_id"]
+    held = owner.grant("consent", session_id, kind="summaries")
+    laptop.cli("permissions", session_id, "--summaries=false")
+    server.sql("UPDATE sessions_app_consent SET granted = 1, statement = ? WHERE session_id = ?", held, session_id)
+    in_step(owner, laptop, session_id, "later")
+    assert on_host(laptop, session_id) == set()

@@ -70,7 +70,7 @@ class Person:
         return self
 
     def pin(self):
-        return self.vault.sign("team", team=self.team, root=self.root)
+        return self.vault.sign("team", team=self.team, root=self.root, counter=1)
 
     def roster(self):
         return Roster(self.team, self.root, (row["statement"] for row in self.rows(f"teams/{self.team}/roster/")))

@@ -1,6 +1,8 @@
+import io
 from datetime import timedelta
 
 import pytest
+from allauth.mfa.models import Authenticator
 from django.core.management import call_command
 from django.db import connection, transaction
 from django.test.utils import CaptureQueriesContext
@@ -192,3 +194,35 @@ def test_expiry_frees_only_what_is_out_of_date(cast):
     waiting, (_, invitation) = Host("waiting"), cast.owner.invite()
     tasks.expire()
     assert (LinkRequest.objects.get().pk, Invitation.objects.get().pk) == (waiting.id, invitation)
+
+
+@pytest.mark.parametrize("how", ["withdraw", "remove the inviter"])
+def test_someone_who_is_not_on_the_roster_has_no_admin_rights_and_goes_with_their_invitation(cast, how):
+    newcomer, (secret, invitation) = Local("newcomer"), cast.admin.invite("admin")
+    newcomer.accept(secret)
+    assert newcomer.request("GET", "/admin/").status_code == 403
+    route = f"invitations/{invitation}" if how == "withdraw" else "members/admin"
+    cast.owner.api("DELETE", f"teams/{cast.team}/{route}/")
+    assert newcomer.rows("teams/") == []
+
+
+def test_an_invitation_for_a_member_leads_to_the_sign_in(cast):
+    secret, _ = cast.admin.invite(user="member")
+    ticket = cast.anonymous.api("POST", "tickets/", handle=handle_of(secret, "invitation"))
+    assert (bool(ticket["offer"]), ticket["may_sign_up"]) == (True, False)
+
+
+def test_the_operator_resets_a_lost_sign_in(cast):
+    Authenticator.objects.create(user=cast.member.user, type="totp", data={})
+    call_command("reset_sign_in", " Member", stdout=(output := io.StringIO()))
+    assert cast.member.request("GET", "/api/v1/me/").status_code == 403
+    login = {"login": "member", "password": output.getvalue().split()[-1]}
+    assert cast.member.client.post("/accounts/login/", login).url == "/"
+    assert AuditEvent.objects.filter(action="account.sign_in_reset", team=cast.team).exists()
+
+
+def test_input_made_by_hand_is_refused(cast):
+    client = cast.owner.client
+    assert client.get("/admin/accounts/auditevent/?at__gte=0001-01-01T00:00:00%2B14:00").status_code == 400
+    assert client.post("/admin/accounts/membership/", {"action": "remove", "_selected_action": "x"}).status_code == 400
+    assert client.post("/api/v1/teams/", "[" * 100_000, "application/json").status_code == 400
