@@ -11,7 +11,18 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from accounts.errors import RefusedError, permit
-from accounts.models import AuditEvent, Invitation, LinkRequest, Machine, Membership, Role, Team, User, Vault
+from accounts.models import (
+    AuditEvent,
+    Invitation,
+    LinkRequest,
+    Machine,
+    Membership,
+    PushSubscription,
+    Role,
+    Team,
+    User,
+    Vault,
+)
 from shellboard.protocol.keys import token_hash
 
 FRESH_SECONDS = 300
@@ -33,6 +44,10 @@ def vault_of(user: User) -> Vault:
     if not (vault := Vault.objects.filter(user=user).first()):
         raise RefusedError("Create your vault first.")
     return vault
+
+
+def subscriptions_of(user: User | None) -> QuerySet[PushSubscription]:
+    return PushSubscription.objects.filter(vault__user=user).order_by("id")
 
 
 def memberships_of(user: User) -> QuerySet[Membership]:

@@ -13,7 +13,7 @@ from django.urls import URLPattern, URLResolver, reverse
 _UNUSED = ("logout", "password_change", "password_change_done", "autocomplete", "view_on_site")
 _SECTIONS = {
     "Consent": "What owners have allowed. Revoke in bulk, or ask an owner.",
-    "Team": "Forbid a kind of consent, or rename a team.",
+    "Team": "Forbid a kind of consent, set retention, or rename a team.",
     "Session": "Names, owners and sharing.",
     "Membership": "Who is in a team. Roles are signed, so they change on the Team page.",
     "Invitation": "Links that are still open.",

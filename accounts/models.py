@@ -3,10 +3,12 @@
 import uuid
 
 from django.contrib.auth.models import AbstractUser
+from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils import timezone
 
 from shellboard.protocol.consents import CONSENTS
+from shellboard.protocol.identity import claims
 from shellboard.protocol.roster import Roster
 from shellboard.text import MAX_NAME_LENGTH
 
@@ -37,6 +39,19 @@ class Vault(models.Model):
         return f"vault of {self.user}"
 
 
+class PushSubscription(models.Model):
+    """A browser that is told when its person is needed."""
+
+    vault = models.ForeignKey(Vault, models.CASCADE, related_name="subscriptions")
+    endpoint = models.URLField(max_length=1000, unique=True)
+    p256dh = models.CharField(max_length=100)
+    auth = models.CharField(max_length=30)
+    statement = models.TextField(help_text="Signed by the vault. Without it, hosts do not say when a person is needed.")
+
+    def __str__(self) -> str:
+        return f"push subscription {self.pk}"
+
+
 class Role(models.TextChoices):
     OWNER = "owner"
     ADMIN = "admin"
@@ -54,6 +69,11 @@ class Team(models.Model):
     forbid_summaries = models.BooleanField(default=False)
     forbid_daily_briefing = models.BooleanField(default=False)
     forbid_agent_access = models.BooleanField(default=False)
+    retention_hours = models.PositiveSmallIntegerField(
+        default=24,
+        validators=[MinValueValidator(1), MaxValueValidator(30 * 24)],
+        help_text="How long a card is kept after its session ends or its machine was last seen.",
+    )
     created_at = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -153,6 +173,10 @@ class Machine(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def keys(self) -> str:
+        return str(claims(self.certificate).get("keys"))
 
 
 class AuditEvent(models.Model):

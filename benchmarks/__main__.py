@@ -16,6 +16,8 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks import BenchmarkError
+from benchmarks.features import board, cards
+from benchmarks.features.stage import Stage
 from benchmarks.measures import echo, interrupt, many_viewers, one_viewer, wire
 from benchmarks.measures.base import Measure, Sample
 from benchmarks.peers import PEERS
@@ -31,6 +33,16 @@ MEASURES = (
     interrupt.LONG_LINES,
     wire.MEASURE,
 )
+FEATURES = {"board": board.measure, "cards": cards.measure}
+
+
+def time_features(names: Sequence[str], home: Path) -> dict[str, list[float]]:
+    figures: dict[str, list[float]] = {}
+    for name in names:
+        print(f"Feature: {name}", file=sys.stderr)
+        with Stage(home / name) as stage:
+            figures.update(FEATURES[name](stage))
+    return figures
 
 
 def run(measures: Sequence[Measure], peers: Sequence[Peer], rounds: int) -> Run:
@@ -59,7 +71,7 @@ def _hardware() -> str:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    names = [measure.name for measure in MEASURES]
+    names = [*(measure.name for measure in MEASURES), *FEATURES]
     parser.add_argument("--json", action="store_true", help="print one JSON object, with every round's figure")
     parser.add_argument("--rounds", type=int, default=3, help="how many times to take each measure (default: 3)")
     parser.add_argument("--only", nargs="+", choices=names, default=names, help="take only these measures")
@@ -71,6 +83,7 @@ def main() -> None:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-")))
         peers = [stack.enter_context(closing(kind(home / kind.__name__))) for kind in PEERS]
         finished = run([measure for measure in MEASURES if measure.name in options.only], peers, options.rounds)
+        finished.features.update(time_features([name for name in FEATURES if name in options.only], home))
     print(json.dumps(asdict(finished), indent=2) if options.json else render(finished))
 
 

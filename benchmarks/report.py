@@ -1,5 +1,7 @@
 """A run as text, with tables in Markdown so that they can go into the docs."""
 
+from statistics import median
+
 from benchmarks.results import Figure, Result, Run
 
 
@@ -7,6 +9,7 @@ def render(run: Run) -> str:
     results, peers = list(run.measures.values()), list(run.versions)
     versions = ", ".join(f"{name} ({version})" for name, version in run.versions.items())
     heading = f"{run.hardware}\n{versions}\nMedians of {run.rounds} interleaved rounds, in {run.seconds:.0f} s."
+    heading = heading if results else run.hardware
     main = [["", *peers, "Shellboard ÷ best peer"]]
     details = [["", *peers]]
     notes, verdicts = [], []
@@ -20,7 +23,10 @@ def render(run: Run) -> str:
         if target := result.target:
             word = "holds " if target.holds else "MISSED"
             verdicts.append(f"{word}  {target.text}: {target.against.ratio:.2f} times {target.against.peer}")
-    return "\n\n".join(filter(None, [heading, _table(main), "\n".join(notes), _table(details), "\n".join(verdicts)]))
+    features = [["", "Median", "Worst"]]
+    features += [[title, _number(median(samples)), _number(max(samples))] for title, samples in run.features.items()]
+    parts = [heading, _table(main), "\n".join(notes), _table(details), _table(features), "\n".join(verdicts)]
+    return "\n\n".join(filter(None, parts))
 
 
 def _notes(result: Result) -> list[str]:
@@ -40,6 +46,8 @@ def _number(value: float) -> str:
 
 
 def _table(rows: list[list[str]]) -> str:
+    if len(rows) < 2:
+        return ""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = [rows[0], ["-" * width for width in widths], *rows[1:]]
     return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)

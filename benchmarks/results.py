@@ -2,7 +2,7 @@
 
 import statistics
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from benchmarks.measures.base import Measure, Sample
 from benchmarks.peers import BarePty, Shellboard
@@ -71,3 +71,4 @@ class Run:
     rounds: int
     seconds: float
     measures: dict[str, Result]
+    features: dict[str, list[float]] = field(default_factory=dict)

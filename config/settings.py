@@ -19,6 +19,7 @@ ALLOW_UNLINKED = environment.flag("SHELLBOARD_ALLOW_UNLINKED", default=SITE.is_l
 OPEN_SIGNUP = environment.flag("SHELLBOARD_OPEN_SIGNUP", default=False)
 TRUSTED_PROXIES = environment.networks("SHELLBOARD_TRUSTED_PROXIES")
 OIDC_ISSUER = environment.text("SHELLBOARD_OIDC_ISSUER")
+PUSH_ORIGINS = environment.text("SHELLBOARD_PUSH_ORIGINS").replace(",", " ").split()
 ALLOWED_HOSTS = [SITE.host, *LOOPBACK_NAMES]
 FORCE_SCRIPT_NAME = SITE.path or None
 
@@ -148,6 +149,9 @@ SPECTACULAR_SETTINGS = {
 
 CELERY_BEAT_SCHEDULE = {
     "expire accounts": {"task": "accounts.tasks.expire", "schedule": 600},
+    "expire envelopes": {"task": "sessions_app.tasks.expire_envelopes", "schedule": 60},
+    "refresh cards": {"task": "sessions_app.tasks.refresh_cards", "schedule": 60},
+    "write briefings": {"task": "sessions_app.tasks.write_briefings", "schedule": 3600},  # a day's, soon after it
     "expire sessions": {"task": "sessions_app.tasks.expire", "schedule": 3600},
 }
 
@@ -166,6 +170,7 @@ CONTENT_SECURITY_POLICY = {
         "style-src-attr": [UNSAFE_INLINE],  # xterm.js colours cells this way where there is no WebGL
         "img-src": [SELF, "data:"],  # the QR code for an authenticator app
         "connect-src": [SELF],
+        "manifest-src": [SELF],
         "base-uri": [NONE],
         # Signing in with a provider ends in a redirect to it, perhaps to another host than its issuer's.
         "form-action": [SELF, "https:", Site.parse(OIDC_ISSUER).origin] if OIDC_ISSUER else [SELF],

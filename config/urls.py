@@ -9,6 +9,8 @@ from sessions_app.urls import api_patterns
 
 urlpatterns = [
     re_path(r"^healthz/?$", views.health, name="health"),
+    path("manifest.webmanifest", views.manifest, name="manifest"),
+    path("worker.js", views.service_worker),
     path("admin/", admin.site.urls),
     path("api/schema/", SpectacularAPIView.as_view()),
     path("api/v1/", include("accounts.api.urls")),

@@ -8,9 +8,15 @@ const outdir = "config/bundle";
 rmSync(outdir, { recursive: true, force: true });
 
 const { metafile } = await build({
-  entryPoints: ["static/pages/*.ts", "static/css/site.css", "static/css/admin.css", "static/icon.svg"],
+  entryPoints: [
+    "static/pages/*.ts",
+    "static/css/site.css",
+    "static/css/admin.css",
+    "static/icon.svg",
+    "static/icon-512.png",
+  ],
   entryNames: "[name]-[hash]",
-  loader: { ".svg": "copy" },
+  loader: { ".svg": "copy", ".png": "copy" },
   bundle: true,
   splitting: true,
   format: "esm",

@@ -21,7 +21,7 @@ def sessions_of(user: User) -> QuerySet[Session]:
     """Theirs, and those shared with them."""
     visible = Session.objects.filter(Q(owner=user) | Q(pk__in=user.shares.values("session_id")))
     shares = Prefetch("shares", Share.objects.select_related("user").order_by("user__username"))
-    related = visible.select_related("machine__user", "team", "owner").prefetch_related(shares, "consents")
+    related = visible.select_related("machine__user", "team", "owner", "envelope").prefetch_related(shares, "consents")
     return related.order_by("-created_at", "id")
 
 

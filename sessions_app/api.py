@@ -40,23 +40,30 @@ class SessionSerializer(serializers.ModelSerializer[Session]):
     writable = serializers.BooleanField()
     shares = ShareSerializer(many=True)
     consents = ConsentSerializer(many=True)
+    machine_user = serializers.CharField(source="machine.user")
+    certificate = serializers.CharField(source="machine.certificate")
+    envelope = serializers.SerializerMethodField(help_text="Its card, sealed to the owner. Null for anyone else.")
 
     class Meta:
         model = Session
         fields: tuple[str, ...] = (
             *("id", "name", "presence", "exit_code", "created_at", "changed_at", "owner", "machine", "team"),
             *("team_name", "writable", "rotation_pending", "counter", "shares", "consents"),
+            *("machine_user", "certificate", "generation", "envelope"),
         )
+
+    @extend_schema_field(serializers.CharField(allow_null=True))
+    def get_envelope(self, session: Session) -> str | None:
+        is_owner = session.owner_id == self.context["request"].user.pk
+        return session.envelope.statement if is_owner and hasattr(session, "envelope") else None
 
 
 class SessionWithKeysSerializer(SessionSerializer):
-    machine_user = serializers.CharField(source="machine.user")
-    certificate = serializers.CharField(source="machine.certificate")
     grant = serializers.SerializerMethodField(help_text="The session's keys, sealed to your vault.")
 
     class Meta:
         model = Session
-        fields = (*SessionSerializer.Meta.fields, "machine_user", "certificate", "grant")
+        fields = (*SessionSerializer.Meta.fields, "grant")
 
     @extend_schema_field(serializers.CharField(allow_null=True))
     def get_grant(self, session: Session) -> str | None:

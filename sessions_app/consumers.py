@@ -106,13 +106,14 @@ class HostConsumer(RelayConsumer):
     async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox) -> None:
         while True:
             hinted = await inbox.take(RECHECK_SECONDS)
-            if host.machine_token:
-                is_shut = await database_sync_to_async(hosting.check_again)(self.session_id, host.machine_token)
-                if is_shut and room.host is self.socket:
-                    room.shut()
-                if hinted or is_shut:
-                    self.socket.send(packet(Packet.CHANGED))
-                await hub.flush()
+            if room.host is not self.socket:
+                continue
+            is_shut = await database_sync_to_async(hosting.check_again)(self.session_id, host.machine_token)
+            if is_shut and room.host is self.socket:
+                room.shut()
+            if hinted or is_shut:
+                self.socket.send(packet(Packet.CHANGED))
+            await hub.flush()
 
     async def _leave(self, room: Room) -> None:
         if room.host is self.socket:

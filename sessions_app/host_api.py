@@ -7,10 +7,13 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.api.base import MachineEndpoint, Statement
+from accounts.access import subscriptions_of
+from accounts.api.base import MachineEndpoint, Statement, done
 from sessions_app import access
 from sessions_app.actions.common import MAX_COUNTER
+from sessions_app.actions.envelopes import publish_envelope
 from sessions_app.actions.hosting import synchronise
+from sessions_app.models import Envelope
 from shellboard.protocol.consents import CONSENTS
 
 
@@ -35,6 +38,9 @@ class PolicySerializer(serializers.Serializer[Any]):
     shares = serializers.ListField(child=Statement())
     consents = serializers.DictField(child=Statement(allow_blank=True), help_text="Those granted, by kind.")
     forbidden = serializers.ListField(child=serializers.CharField())
+    generation = serializers.IntegerField(help_text="What the next envelope must name.")
+    has_envelope = serializers.BooleanField()
+    push = Statement(allow_null=True, help_text="The owner's word that they want to be notified.")
     roster = serializers.ListField(child=Statement(), help_text="The entries after `roster_length`.")
 
 
@@ -47,6 +53,7 @@ class SessionPolicy(MachineEndpoint):
         session, report = access.session_on(self.machine, session_id), self.given(ReportSerializer)
         known = report.pop("roster_length")
         synchronise(self.machine, session, **report)
+        session.refresh_from_db(fields=["generation"])
         return self.show(
             {
                 "name": session.name,
@@ -56,6 +63,24 @@ class SessionPolicy(MachineEndpoint):
                 "shares": session.shares.values_list("statement", flat=True),
                 "consents": dict(session.consents.filter(granted=True).values_list("kind", "statement")),
                 "forbidden": self.machine.team.forbidden,
+                "generation": session.generation,
+                "has_envelope": Envelope.objects.filter(session=session).exists(),
+                "push": subscriptions_of(session.owner).values_list("statement", flat=True).first(),
                 "roster": self.machine.team.roster_entries(known),
             }
         )
+
+
+class EnvelopeSerializer(serializers.Serializer[Any]):
+    statement = Statement(max_length=16 * 1024)
+    notify = serializers.BooleanField(help_text="It has just come to need a person, and they asked for push.")
+
+
+class SessionEnvelope(MachineEndpoint):
+    serializer_class = EnvelopeSerializer
+
+    @extend_schema(responses={204: None})
+    def put(self, request: Request, session_id: str) -> Response:
+        """Replace the session's sealed card."""
+        publish_envelope(self.machine, access.session_on(self.machine, session_id), **self.given(EnvelopeSerializer))
+        return done()

@@ -1,6 +1,7 @@
 """What the server knows of a session. None of it is content."""
 
 from django.db import models
+from django.utils import timezone
 
 from accounts.models import Machine, Team, User, Vault
 from shellboard.protocol.consents import CONSENTS
@@ -33,8 +34,13 @@ class Session(models.Model):
     owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="sessions")
     handovers = models.JSONField(default=list, help_text="Each signed by the owner before.")
     counter = models.BigIntegerField(default=0, help_text="The next signed grant must count higher.")
+    generation = models.PositiveIntegerField(default=0, help_text="It rises when the envelope is wiped.")
+    seen_at = models.DateTimeField(default=timezone.now, help_text="When a node last had its host's socket.")
     epoch = models.PositiveIntegerField(default=0)
     rotation_pending = models.BooleanField(default=False, help_text="Nobody is let in until the host has new keys.")
+
+    class Meta:
+        indexes = [models.Index(fields=["presence", "seen_at"])]
 
     def __str__(self) -> str:
         return f"{self.name} ({self.id[:8]})"
@@ -88,3 +94,30 @@ class Consent(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} for {self.session}"
+
+
+class Envelope(models.Model):
+    """A session's card, sealed to its owner's vault and signed by its machine."""
+
+    session = models.OneToOneField(Session, models.CASCADE, primary_key=True, related_name="envelope")
+    vault = models.ForeignKey(Vault, models.CASCADE, related_name="+")
+    statement = models.TextField()
+    at = models.BigIntegerField(help_text="The machine's time in milliseconds, which is also its counter.")
+
+    def __str__(self) -> str:
+        return f"envelope of {self.session}"
+
+
+class BriefingEntry(models.Model):
+    """One session's part in a day that is over. It lasts only as long as the consent."""
+
+    consent = models.ForeignKey(Consent, models.CASCADE, related_name="entries")
+    day = models.DateField()
+    minutes = models.PositiveSmallIntegerField()
+    outcome = models.CharField(max_length=20)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["consent", "day"], name="one_briefing_entry_per_day")]
+
+    def __str__(self) -> str:
+        return f"{self.consent.session} on {self.day}"

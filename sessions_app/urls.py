@@ -7,6 +7,7 @@ from shellboard.protocol.keys import SESSION_ID_PATTERN
 
 urlpatterns = [
     path("", views.board, name="home"),
+    path("briefing/", views.briefing, name="briefing"),
     re_path(rf"^s/(?P<session_id>{SESSION_ID_PATTERN})/?$", views.viewer, name="viewer"),
     path("sessions/<slug:session_id>/", views.terminal, name="terminal"),
 ]
@@ -18,4 +19,5 @@ api_patterns = [
     path("sessions/<slug:session_id>/owner/<str:username>/", api.SessionOwner.as_view()),
     path("sessions/<slug:session_id>/consents/<slug:kind>/", api.SessionConsent.as_view()),
     path("host/sessions/<slug:session_id>/", host_api.SessionPolicy.as_view()),
+    path("host/sessions/<slug:session_id>/envelope/", host_api.SessionEnvelope.as_view()),
 ]

@@ -8,8 +8,9 @@ from django.views.decorators.http import require_safe
 from accounts.access import machines_of, memberships_of, signed_in
 from accounts.views import member_page
 from sessions_app.access import session_seen_by
+from sessions_app.briefings import briefing_of
 
-_GROUPS = (("running", "Running"), ("offline", "Offline"), ("over", "Over"))
+_GROUPS = (("attention", "Needs you"), ("running", "Running"), ("offline", "Offline"), ("over", "Over"))
 
 
 @require_safe
@@ -20,6 +21,12 @@ def board(request: HttpRequest) -> HttpResponse:
         return redirect("welcome")
     context = {"memberships": memberships, "has_machine": machines_of(user).exists(), "groups": _GROUPS}
     return render(request, "sessions/board.html", context)
+
+
+@require_safe
+@member_page
+def briefing(request: HttpRequest) -> HttpResponse:
+    return render(request, "sessions/briefing.html", {"entries": briefing_of(signed_in(request))})
 
 
 @require_safe

@@ -6,6 +6,7 @@ import pytest
 from tests.rig.browser import DESKTOP, Tab, launch
 from tests.rig.console import Console
 from tests.rig.people import PASSPHRASE, Remote, own_address
+from tests.rig.puppet import Puppet
 from tests.rig.stack import Machine, Server
 from tests.rig.viewer import Watcher
 
@@ -73,6 +74,15 @@ def teammate(owner, new_person):
 @pytest.fixture
 def laptop(owner, machine):
     return owner.link(machine)
+
+
+@pytest.fixture
+def agent(laptop, cleanup):
+    def start(*arguments, **options):
+        cleanup((started := Puppet(laptop, *arguments, **options)).close)
+        return started
+
+    return start
 
 
 @pytest.fixture
@@ -160,8 +170,7 @@ def visit(browse):
     """A page in a browser where this person is signed in."""
 
     def open_tab(person, path="/", unlock=True, **options):
-        cookies = [{"name": name, "value": value, "url": person.url} for name, value in person.http.cookies.items()]
-        tab = browse(person.url + ("/" if unlock else path), cookies=cookies, **options)
+        tab = browse(person.url + ("/" if unlock else path), cookies=person.browser_cookies, **options)
         if unlock:
             tab.unlock(PASSPHRASE)
             if path != "/":

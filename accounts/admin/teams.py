@@ -23,11 +23,11 @@ admin.site.unregister([Group, *(model for model in admin.site._registry if model
 class PolicyAdmin(TeamScopedAdmin):
     team_path = "pk"
     pages = ("changelist", "change")
-    list_display = ("name", *_POLICY)
+    list_display = ("name", *_POLICY, "retention_hours")
     list_display_links = ("name",)  # type: ignore[assignment]
     ordering = ("name",)
     fieldsets = (
-        (None, {"fields": ("name",)}),
+        (None, {"fields": ("name", "retention_hours")}),
         ("Consents", {"fields": _POLICY, "description": "Forbidding a kind revokes it wherever it was granted."}),
     )
 

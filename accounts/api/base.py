@@ -40,7 +40,9 @@ class Endpoint(GenericAPIView[Any]):
         return self.request.user
 
     def given(self, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
-        parsed = serializer(data=self.request.query_params if self.request.method == "GET" else self.request.data)
+        parsed = serializer(
+            data=self.request.query_params if self.request.method in ("GET", "DELETE") else self.request.data
+        )
         parsed.is_valid(raise_exception=True)
         return dict(parsed.validated_data)
 

@@ -2,11 +2,12 @@
 
 from django.urls import path
 
-from accounts.api import invitations, machines, teams, vault
+from accounts.api import invitations, machines, push, teams, vault
 
 urlpatterns = [
     path("me/", vault.Me.as_view()),
     path("vault/", vault.MyVault.as_view()),
+    path("push/", push.Push.as_view()),
     path("teams/", teams.Teams.as_view()),
     path("teams/<uuid:team_id>/roster/", teams.TeamRoster.as_view()),
     path("teams/<uuid:team_id>/members/", teams.Members.as_view()),

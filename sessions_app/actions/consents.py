@@ -7,6 +7,7 @@ from accounts.access import must_run
 from accounts.errors import require
 from accounts.models import Machine, Team, User
 from sessions_app.actions.common import accept_grant, tell_boards, tell_everyone
+from sessions_app.actions.envelopes import wipe_envelope
 from sessions_app.models import LIVE, Consent
 
 
@@ -54,6 +55,10 @@ def _set(actor: audit.Actor, consent: Consent, *, granted: bool, statement: str 
     verb = "granted" if granted else "revoked" if consent.granted else "declined"
     consent.granted, consent.statement, consent.asked_by = granted, statement, ""
     consent.save()
+    if not granted:
+        consent.entries.all().delete()
+        if consent.kind == "summaries":
+            wipe_envelope(consent.session)
     audit.record(actor, consent.session.team, f"consent.{verb}", consent.session, consent.kind)
     tell_everyone(consent.session)
 

@@ -2,9 +2,9 @@
 
 from typing import Any
 
-from accounts import audit, signals
+from accounts import audit, hints, signals
 from accounts.models import Machine, Team, User
-from sessions_app.actions.common import tell_everyone
+from sessions_app.actions.common import session_topic, tell_everyone
 from sessions_app.actions.consents import switch_off
 from sessions_app.actions.sharing import change_owner, forget_session, unshare_session
 from sessions_app.models import LIVE, Consent
@@ -41,8 +41,14 @@ def _policy_changed(actor: User, team: Team, **_: Any) -> None:
         tell_everyone(session)
 
 
+def _push_changed(actor: User, **_: Any) -> None:
+    for session_id in actor.sessions.filter(presence__in=LIVE).values_list("pk", flat=True):
+        hints.send(session_topic(session_id))
+
+
 def connect() -> None:
     signals.machine_revoked.connect(_machine_revoked)
     signals.member_restricted.connect(_member_restricted)
     signals.member_removed.connect(_member_removed)
     signals.policy_changed.connect(_policy_changed)
+    signals.push_changed.connect(_push_changed)

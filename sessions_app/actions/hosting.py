@@ -1,5 +1,7 @@
 """What hosts report."""
 
+from datetime import timedelta
+
 from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
@@ -9,11 +11,14 @@ from accounts.access import machine_with_token
 from accounts.models import Machine, Vault
 from sessions_app.actions.common import tell_boards
 from sessions_app.actions.consents import set_from_machine
+from sessions_app.actions.envelopes import wipe_envelope
 from sessions_app.models import LIVE, Consent, KeyGrant, Presence, Session
 from shellboard.protocol.consents import CONSENTS
 from shellboard.protocol.keys import session_id_of
 from shellboard.protocol.packets import Goodbye, HostHello, Reason, Status
 from shellboard.text import one_line
+
+_SEEN_EVERY = timedelta(seconds=30)
 
 
 def admit_machine(token: str) -> Machine | None:
@@ -44,6 +49,7 @@ def register_session(session_id: str, hello: HostHello) -> Session:
         session.epoch = hello.epoch
         session.save(update_fields=["view_hash", "write_hash", "epoch", "rotation_pending"])
         session.grants.all().delete()
+        wipe_envelope(session)
         if machine and session.epoch:
             audit.record(machine, machine.team, "session.keys_rotated", session)
         tell_boards(session)
@@ -55,7 +61,8 @@ def register_session(session_id: str, hello: HostHello) -> Session:
 def record_status(session_id: str, status: Status) -> None:
     """An outcome is final."""
     live = Session.objects.filter(pk=session_id, presence__in=LIVE)
-    if live.update(presence=status.presence, exit_code=status.exit_code, changed_at=timezone.now()):
+    now = timezone.now()
+    if live.update(presence=status.presence, exit_code=status.exit_code, changed_at=now, seen_at=now):
         session = Session.objects.select_related("machine__user", "team").get(pk=session_id)
         tell_boards(session)
         if session.machine and status.presence not in LIVE:
@@ -82,9 +89,14 @@ def synchronise(
 
 def check_again(session_id: str, machine_token: str) -> bool:
     """Whether the session's keys must rotate before anyone else is let in."""
-    admit_machine(machine_token)
+    if machine_token:
+        admit_machine(machine_token)
     if not (session := Session.objects.filter(pk=session_id).first()):
         raise Goodbye(Reason.UNKNOWN_SESSION, "The session was removed.")
+    if session.presence == Presence.OFFLINE:  # it was taken for lost
+        record_status(session_id, Status(Presence.ONLINE))
+    elif timezone.now() - session.seen_at > _SEEN_EVERY:
+        Session.objects.filter(pk=session_id).update(seen_at=timezone.now())
     return session.rotation_pending
 
 

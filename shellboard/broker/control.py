@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from shellboard import __version__
@@ -49,6 +49,7 @@ class Control:
             "attach": self._attach,
             "interrupt": self._interrupt,
             "permissions": self._permissions,
+            "preview": self._preview,
             "account": self._account,
             "kill": self._kill,
             "stop": self._stop,
@@ -139,6 +140,11 @@ class Control:
         session = self._registry.find(call.request["id"])
         await session.set_consents(call.request["consents"])
         call.reply(**session.describe())
+
+    async def _preview(self, call: Call) -> None:
+        session = self._registry.find(call.request["id"])
+        session.live_terminal()
+        call.reply(**asdict(await session.cards.current()))
 
     async def _account(self, call: Call) -> None:
         await self._registry.read_account()

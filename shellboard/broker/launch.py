@@ -1,6 +1,6 @@
 """What to start, and the surroundings that the caller wants it started in."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 # These describe the caller's terminal, not the one that the program gets.
 _OUTER_TERMINAL = (
@@ -18,6 +18,12 @@ _OUTER_TERMINAL = (
     "WT_SESSION",
 )
 _OUTER_NAMES = {"COLUMNS", "LINES", "TMUX", "TMUX_PANE", "STY"}
+# A session that an agent starts is not part of that agent's conversation.
+_OUTER_AGENT = {
+    *("CLAUDECODE", "CLAUDE_PID", "CLAUDE_PROJECT_DIR", "CLAUDE_CODE_SESSION_ID", "CLAUDE_CODE_CHILD_SESSION"),
+    *("CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "GEMINI_CLI", "GEMINI_SESSION_ID"),
+    "SHELLBOARD_HOOK_FILE",
+}
 _OUR_SECRETS = {"SHELLBOARD_SECRET_KEY", "SHELLBOARD_SECRET_KEY_FILE"}
 
 
@@ -27,11 +33,12 @@ class Launch:
     directory: str
     environment: dict[str, str]
     umask: int
+    added: dict[str, str] = field(default_factory=dict)  # variables that the broker gives it
 
     def child_environment(self) -> dict[str, str]:
         kept = {
             name: value
             for name, value in self.environment.items()
-            if name not in _OUTER_NAMES | _OUR_SECRETS and not name.startswith(_OUTER_TERMINAL)
+            if name not in _OUTER_NAMES | _OUTER_AGENT | _OUR_SECRETS and not name.startswith(_OUTER_TERMINAL)
         }
-        return kept | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": self.directory}
+        return kept | self.added | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": self.directory}

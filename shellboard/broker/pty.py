@@ -105,6 +105,11 @@ class Pty:
         if self._open:
             termios.tcsetwinsize(self._master, size)
 
+    def foreground_group(self) -> int | None:
+        with suppress(OSError):
+            return os.tcgetpgrp(self._master) if self._open else None
+        return None
+
     def pause_reading(self) -> None:
         if self._open:
             self._loop.remove_reader(self._master)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from typing import Any
 
+from shellboard.broker.cards import Cards
 from shellboard.broker.desk import Desk
 from shellboard.broker.launch import Launch
 from shellboard.broker.lease import Kind
@@ -45,6 +46,7 @@ class Session:
         self._tasks: set[asyncio.Task[None]] = set()
         self._reported = asyncio.Event()
         self.permissions = Permissions(record.session_id)
+        self.cards = Cards(record.session_id, self.permissions)
         self._team: Team | None = None
         self._sync: Sync | None = None
         self._first_owner: tuple[str, str] | None = None
@@ -64,6 +66,7 @@ class Session:
             known = record.pid and record.pid_started_at
             await end_tree(record.session_id, Leader(record.pid or 0, record.pid_started_at or 0) if known else None)
             session._record_outcome("interrupted", None)
+        session.cards.close()
         if not record.reported:
             session._connect()
         return session
@@ -113,7 +116,9 @@ class Session:
             raise UserError(f"{self.site.url} refused the session, so nothing was started. {uplink.problem}")
         self._spawn(self._follow(terminal))
         try:
-            self.record.pid, self.record.pid_started_at = terminal.start(launch).leader
+            self.record.pid, self.record.pid_started_at = terminal.start(
+                await self.cards.arrange(terminal, launch)
+            ).leader
         except UserError as error:
             terminal.mark_exited(error.exit_code)
             await self.finish()
@@ -150,6 +155,7 @@ class Session:
     async def set_consents(self, wanted: dict[str, bool]) -> None:
         self.live_terminal()
         self.permissions.set_here(wanted)
+        self.cards.consents_changed()
         await self.in_step()
 
     async def in_step(self) -> None:
@@ -170,6 +176,7 @@ class Session:
 
     def was_refused(self) -> None:
         self.permissions.end_all()
+        self.cards.consents_changed()
 
     async def kill(self, *, interrupted: bool = False) -> None:
         if terminal := self.terminal:
@@ -187,6 +194,7 @@ class Session:
         """Give the server a moment to hear the outcome, then retire."""
         if self._uplink and not self._uplink.problem:
             await _at_most(_SERVER_WAIT, self._reported.wait())
+            await _at_most(_SERVER_WAIT, self.cards.delivered())
         await asyncio.sleep(0)
         await self.retire()
 
@@ -198,6 +206,7 @@ class Session:
             task.cancel()
         if self._sync:
             self._sync.stop()
+        self.cards.close()
         if self._desk:
             self._desk.close()
         if uplink:
@@ -216,6 +225,7 @@ class Session:
                 self._sync.stop()
             self._team, self._sync = team, Sync(self, team) if team and self.terminal else None
             self.permissions.belong_to(Person(team.account.user, team.account.user_keys) if team else None)
+            self.cards.belong_to(team if self.terminal else None)
 
     async def _reconnect(self) -> None:
         uplink, self._uplink = self._uplink, None

@@ -5,6 +5,7 @@ import logging
 from contextlib import suppress
 from typing import Any, Protocol
 
+from shellboard.broker.cards import Cards
 from shellboard.broker.permissions import Permissions, Person
 from shellboard.broker.team import Team
 from shellboard.protocol import ProtocolError
@@ -24,6 +25,7 @@ class Shared(Protocol):
     keys: SessionKeys
     epoch: int
     permissions: Permissions
+    cards: Cards
 
     async def rotate(self) -> None: ...
     def rename(self, name: str) -> None: ...
@@ -84,6 +86,7 @@ class Sync:
         permissions.unreported = {k: v for k, v in permissions.unreported.items() if reported.get(k) != v}
         self._team.extend_roster(known, field(policy, "roster", list))
         permissions.apply(policy, self._team.roster)
+        session.cards.follow(policy)
         session.rename(field(policy, "name", str))
         if self._someone_lost_access() or (policy.get("rotate") and session.epoch == report["epoch"]):
             await session.rotate()  # its reconnection brings the next exchange

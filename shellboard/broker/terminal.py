@@ -14,6 +14,7 @@ from shellboard.errors import UserError
 from shellboard.protocol.messages import Size
 from shellboard.screen.emulator import Emulator
 from shellboard.screen.replies import honest_reply
+from shellboard.screen.status import ANSWER, QUERY, ProgramStatus
 
 SCROLLBACK = 1000
 CTRL_C = b"\x03"
@@ -40,6 +41,9 @@ class Terminal:
         self._announced = (0, 0.0)  # offset, time
         self._echo = (0, 0.0)  # frames, until
         self._state_pending = False
+        self._output_at = time.monotonic()
+        self._status_from: int | None = None
+        self.status = ProgramStatus()
         self.name = name
         self.pty: Pty | None = None
         self.screen = Emulator(size, SCROLLBACK)
@@ -56,12 +60,28 @@ class Terminal:
         """A key was pressed a moment ago."""
         return time.monotonic() < self._echo[1]
 
+    @property
+    def quiet_seconds(self) -> float:
+        return time.monotonic() - self._output_at
+
+    @property
+    def was_ended(self) -> bool:
+        """By a person or the broker, not by itself."""
+        return self._closing is not None
+
+    def program_status(self) -> tuple[str, str] | None:
+        """A program that was killed cannot clear its own."""
+        if self.pty and self.status.current and self.pty.foreground_group() != self._status_from:
+            self.status.clear()
+        return self.status.current
+
     def start(self, launch: Launch) -> Pty:
         if self._closing:
             raise UserError("The session was ended before its command had started.")
         self.pty = Pty(launch, self._session_id, self.screen.size, self._output, self.mark_exited)
         self._input = queue = InputQueue(self.pty)
         self.screen.on_reply(lambda reply: queue.reply(honest_reply(reply)))
+        self.screen.on_unknown_command(self._command)
         return self.pty
 
     def close(self) -> asyncio.Task[None]:
@@ -161,10 +181,17 @@ class Terminal:
                 self.pty.resize(size)
             self._announce()
 
+    def _command(self, command: bytes) -> None:
+        if command == QUERY and self._input:
+            self._input.reply(ANSWER)
+        elif command.startswith(b"7501;") and self.pty:
+            self.status.report(command[5:])
+            self._status_from = self.pty.foreground_group()
+
     def _output(self, data: bytes) -> None:
         self.screen.feed(data)
         self.ring.append(data, self.screen.size)
-        now = time.monotonic()
+        now = self._output_at = time.monotonic()
         offset, announced_at = self._announced
         frames, until = self._echo
         if frames and now < until:

@@ -10,6 +10,7 @@ from shellboard import __version__
 from shellboard.broker.client import BrokerNotRunningError, request
 from shellboard.errors import UserError
 
+_AGENTS = ("claude", "codex", "gemini")
 _EXAMPLES = """\b
 Examples:
   shellboard                      share your shell
@@ -71,10 +72,9 @@ def run(command: tuple[str, ...], **options: Any) -> None:
     sys.exit(run_command(list(command), Options(**options)))
 
 
-@app.command(add_help_option=False)
-def claude() -> None:
-    """Short for `run -- claude …`; at a terminal it attaches."""
-    # Only listed here: `run_app` takes its arguments before any parser can.
+# Only listed here: `run_app` takes their arguments before any parser can.
+for _agent in _AGENTS:
+    app.add_command(click.Command(_agent, help=f"Short for `run -- {_agent} …`; at a terminal it attaches."))
 
 
 @app.command("list")
@@ -175,6 +175,22 @@ def permissions(session: str | None, default: bool, as_json: bool, **consents: b
 
 
 @app.command()
+@click.argument("target", metavar="ID-or-FILE", shell_complete=_complete_id)
+@click.option("--agent", type=click.Choice(_AGENTS, case_sensitive=False), help="Read FILE as this agent's transcript.")
+@json_option
+def preview(target: str, agent: str | None, as_json: bool) -> None:
+    """Print the card of a session, or of a transcript."""
+    from pathlib import Path
+
+    from shellboard.cli.preview import preview_session, preview_transcript
+
+    if agent:
+        preview_transcript(agent, Path(target), as_json=as_json)
+    else:
+        preview_session(target, as_json=as_json)
+
+
+@app.command()
 def doctor() -> None:
     """Check this machine and the server, and say what to mend."""
     from shellboard.cli.doctor import run_checks
@@ -222,7 +238,7 @@ def stop() -> None:
 
 def run_app() -> None:
     try:
-        if sys.argv[1:2] == ["claude"]:
+        if sys.argv[1:] and sys.argv[1] in _AGENTS:
             from shellboard.cli.run import run_short_form
 
             sys.exit(run_short_form(sys.argv[1:]))

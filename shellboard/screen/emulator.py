@@ -87,6 +87,12 @@ class Emulator:
         self._terminal.on_reply(reply)
         self._set_callback("SIZE", "GhosttyTerminalSizeFn", report_size)
 
+    def on_unknown_command(self, handle: Callable[[bytes], None]) -> None:
+        """An OSC that libghostty does not implement, from its number on."""
+        self._terminal.on_unknown_sequence(
+            lambda sequence: handle(sequence.content) if sequence.kind == "osc" else None
+        )
+
     def on_bell(self, bell: Callable[[], None]) -> None:
         self._set_callback("BELL", "GhosttyTerminalBellFn", lambda _terminal, _user: bell())
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from shellboard.protocol.messages import MAX_COLS
 from shellboard.screen.emulator import Emulator, RawRow, colour_sgr
+from shellboard.text import without_escapes
 
 # A cell is 64 bits: 2 of kind, 24 of content, 16 of style id, 2 of width, 1 protected, 1 link.
 _KIND, _GRAPHEME, _PALETTE_FILL, _RGB_FILL = 0b11, 1, 2, 3
@@ -41,6 +42,18 @@ def paint_rows(emulator: Emulator, history: int = 0, columns: range | None = Non
         rows.append(row)
         above = raw
     return rows
+
+
+def plain_lines(emulator: Emulator, history: int) -> tuple[list[str], str]:
+    """Lines as the program wrote them, whatever the width, and the one that has the cursor."""
+    rows = paint_rows(emulator, history)
+    cursor_row = len(rows) - emulator.size.rows + emulator.cursor[0]
+    lines: list[str] = []
+    cursor_index = 0
+    for index, row in enumerate(rows):
+        lines.append((lines.pop() if row.joins_previous else "") + without_escapes(row.text))
+        cursor_index = len(lines) - 1 if index == cursor_row else cursor_index
+    return lines, lines[cursor_index]
 
 
 def draw(rows: list[Row], width: int) -> str:

@@ -49,12 +49,11 @@ function connect(attempt: number): void {
 
 /**
  * Runs `refresh` once hints are flowing, and again for each that `concerns` it, never twice at once.
- * Returns the way to stop.
  */
 export function follow(
   concerns: (subject: string) => boolean,
   refresh: (subjects: Set<string>) => unknown,
-): () => void {
+): { again(): void; stop(): void } {
   let pending = new Set<string>();
   let isBusy = false;
 
@@ -81,5 +80,5 @@ export function follow(
     state = "opening";
     connect(0);
   }
-  return () => listeners.delete(listener);
+  return { again: () => listener([EVERYTHING]), stop: () => listeners.delete(listener) };
 }

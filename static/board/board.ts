@@ -3,10 +3,12 @@
 import { all } from "../app/api";
 import { EVERYTHING, follow } from "../app/hints";
 import { fill, part } from "../ui/dom";
+import { unlocked, whenUnlocked } from "../vault/state";
 import type { Session } from "./sessions";
 import { Tile } from "./tile";
 
 const SUBJECT = "session.";
+const AT_ONCE = 60; // a screenful shows before the rest is decrypted
 
 export class Board {
   readonly tiles = new Map<string, Tile>();
@@ -16,10 +18,11 @@ export class Board {
     this.filters = part(root, "filters");
     this.filters.addEventListener("input", () => this.arrange());
     this.filters.addEventListener("submit", (event) => event.preventDefault());
-    follow(
+    const { again } = follow(
       (subject) => subject.startsWith(SUBJECT),
       (subjects) => this.read(subjects),
     );
+    void unlocked().then((vault) => void (vault || whenUnlocked().then(again)));
   }
 
   private async read(subjects: Set<string>): Promise<void> {
@@ -31,11 +34,16 @@ export class Board {
     );
     const gone = new Set(ids ?? this.tiles.keys());
     const namesTeams = this.filters.elements.namedItem("team") !== null;
-    for (const session of sessions) {
-      gone.delete(session.id);
-      const tile = this.tiles.get(session.id);
-      if (tile) tile.update(session);
-      else this.tiles.set(session.id, new Tile(session, namesTeams));
+    const vault = await unlocked();
+    for (let start = 0; start < sessions.length; start += AT_ONCE) {
+      const updates = sessions.slice(start, start + AT_ONCE).map(async (session) => {
+        const tile = this.tiles.get(session.id) ?? new Tile(session, namesTeams);
+        await tile.update(session, vault);
+        this.tiles.set(session.id, tile);
+        gone.delete(session.id);
+      });
+      await Promise.all(updates);
+      if (!start && sessions.length > AT_ONCE) this.arrange();
     }
     for (const id of gone) this.tiles.delete(id);
     this.arrange();
@@ -55,7 +63,9 @@ export class Board {
 
   private arrange(): void {
     const focused = document.activeElement as HTMLElement | null;
-    const tiles = this.matching().sort((a, b) => (a.session.created_at < b.session.created_at ? 1 : -1));
+    const tiles = this.matching().sort(
+      (a, b) => a.urgency - b.urgency || (a.session.created_at < b.session.created_at ? 1 : -1),
+    );
     for (const section of this.root.querySelectorAll<HTMLElement>("[data-group]")) {
       const members = tiles.filter((tile) => tile.group === section.dataset.group);
       section.hidden = !members.length;
@@ -69,6 +79,8 @@ export class Board {
     part(this.root, "empty").hidden = this.tiles.size > 0;
     part(this.root, "no-match").hidden = tiles.length > 0 || !this.tiles.size;
     part(this.root, "clean-up").hidden = !tiles.some((tile) => tile.isMine && tile.group === "over");
+    const waiting = [...this.tiles.values()].filter((tile) => tile.urgency >= 0).length;
+    document.title = `${waiting ? `(${waiting}) ` : ""}Board · Shellboard`;
     this.root.ariaBusy = null;
   }
 }

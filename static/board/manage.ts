@@ -82,7 +82,7 @@ export async function manage(id: string): Promise<void> {
   part<HTMLInputElement>(dialog, "name").value = session.name;
   dialog.addEventListener(
     "close",
-    follow((subject) => subject === `session.${id}` || subject === "teams", refresh),
+    follow((subject) => subject === `session.${id}` || subject === "teams", refresh).stop,
   );
   onSubmit(form("rename"), (value) =>
     call("PUT", `sessions/${id}/`, { name: value("name") }).then(() => toast("Renamed.")),

@@ -52,7 +52,7 @@ export class MemberTerminal {
       this.stopFollowing = follow(
         (subject) => subject === `session.${id}`,
         () => this.refresh(vault),
-      );
+      ).stop;
     });
   }
 

@@ -7,7 +7,7 @@ import { needVault } from "../vault/unlock";
 
 export type Presence = "online" | "offline" | "ended" | "interrupted";
 
-export interface Session {
+export interface Session extends Certified {
   id: string;
   name: string;
   presence: Presence;
@@ -16,16 +16,17 @@ export interface Session {
   changed_at: string;
   owner: string;
   machine: string;
-  team: string;
   team_name: string;
   writable: boolean;
   rotation_pending: boolean;
   counter: number;
+  generation: number;
+  envelope: string | null;
   shares: { user: string; may_type: boolean }[];
   consents: { kind: string; granted: boolean; asked_by: string }[];
 }
 
-export type SessionWithKeys = Session & Certified & { grant: string | null };
+export type SessionWithKeys = Session & { grant: string | null };
 
 export const isOver = ({ presence }: Session): boolean => presence === "ended" || presence === "interrupted";
 

@@ -3,4 +3,7 @@
 import { username } from "../app/site";
 import { dropKeys } from "../vault/keystore";
 
-if (!username) void dropKeys();
+if (!username) {
+  void dropKeys();
+  void navigator.serviceWorker?.getRegistration().then((worker) => worker?.unregister()); // which ends its pushes
+}

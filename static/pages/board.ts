@@ -1,12 +1,16 @@
 // The home page.
 
 import { call } from "../app/api";
+import { isPushOn, setPush } from "../app/push";
 import { startShell } from "../app/shell";
 import { path, storageName } from "../app/site";
 import { hasStash } from "../app/stash";
 import { Board } from "../board/board";
 import { wireKeyboard } from "../board/keyboard";
 import { manage } from "../board/manage";
+import { wirePanel } from "../board/panel";
+import { wirePeek } from "../board/peek";
+import { setConsent } from "../board/sessions";
 import { onAction, part } from "../ui/dom";
 import { confirmThen } from "../ui/forms";
 
@@ -19,14 +23,28 @@ function showAs(view: string): void {
   for (const choice of root.querySelectorAll<HTMLInputElement>("[name=view]")) choice.checked = choice.value === view;
 }
 
+const idOf = (control: HTMLElement) => control.closest<HTMLElement>(".tile")?.dataset.id ?? "";
+
+function showPush(isOn: boolean): void {
+  part(root, "push").ariaPressed = String(isOn);
+}
+
 startShell();
 if (hasStash()) location.replace(path("welcome/"));
 showAs(localStorage.getItem(VIEW) ?? "board");
-new Board(root);
+const board = new Board(root);
+wirePeek(root);
+wirePanel(root);
+void isPushOn().then(showPush);
 wireKeyboard(root);
 onAction(root, {
   view: ({ value }) => showAs(value),
-  manage: (button) => manage(button.closest<HTMLElement>(".tile")?.dataset.id ?? ""),
+  manage: (button) => manage(idOf(button)),
+  "turn-on": (button) => {
+    const tile = board.tiles.get(idOf(button));
+    return tile && setConsent(tile.session, "summaries", true);
+  },
+  push: (button) => setPush(button.ariaPressed !== "true").finally(() => isPushOn().then(showPush)),
   "clean-up": () =>
     confirmThen("Clean up?", "All of your sessions that are over leave the board.", "Clean up", () =>
       call("DELETE", "sessions/"),

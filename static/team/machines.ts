@@ -43,8 +43,20 @@ export interface Certified {
   certificate: string;
 }
 
-/** A session's machine, if this vault or one on the roster vouches for it. */
-export async function machineOf(vault: Identity, { team, machine_user, certificate }: Certified): Promise<Machine> {
+const CHECKED_MS = 10_000;
+const checked = new Map<string, Promise<Machine>>();
+
+/** A session's machine, if this vault or one on the roster vouches for it. A board asks this for every card. */
+export function machineOf(vault: Identity, session: Certified): Promise<Machine> {
+  const name = [session.team, session.machine_user, session.certificate].join(" ");
+  const machine = checked.get(name) ?? check(vault, session);
+  if (!checked.has(name)) setTimeout(() => checked.delete(name), CHECKED_MS);
+  checked.set(name, machine);
+  machine.catch(() => checked.delete(name));
+  return machine;
+}
+
+async function check(vault: Identity, { team, machine_user, certificate }: Certified): Promise<Machine> {
   const signer =
     machine_user === username ? vault.keys : keysOf(await rosterOf(vault, await myTeam(team)), machine_user);
   return verify<Machine & { team: string }>(signer, "machine", certificate, { team });

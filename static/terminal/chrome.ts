@@ -48,7 +48,7 @@ export class Chrome {
 
   show(state: State): void {
     const { root } = this;
-    document.title = `${state.name} · Shellboard`;
+    if (!root.closest(".panel")) document.title = `${state.name} · Shellboard`;
     part(root, "name").textContent = state.name;
     const holder = state.mine ? "You have control" : `${state.holder ?? "Nobody"} has control`;
     part(root, "holder").textContent = this.mayType ? holder : `View only · ${holder}`;

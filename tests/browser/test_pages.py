@@ -96,10 +96,11 @@ def test_the_board_and_its_terminal(owner, teammate, laptop, new_person, visit, 
 
 def test_the_account_and_team_pages(owner, teammate, laptop, new_machine, visit, look, check, cleanup):
     owner.invite(note="The new tester")
+    owner.consent(laptop.run(*BASH)["session_id"], "daily_briefing")
     tab = visit(owner.sign_in_again(), **look)
     factors = ["", "totp/activate/", "webauthn/", "webauthn/add/", "recovery-codes/generate/"]
     accounts = ["delete/", "password/change/", "reauthenticate/", "logout/", *(f"2fa/{page}" for page in factors)]
-    for path in ("/machines/", *(f"/accounts/{page}" for page in accounts), "/vault/", "/teams/"):
+    for path in ("/machines/", "/briefing/", *(f"/accounts/{page}" for page in accounts), "/vault/", "/teams/"):
         tab.page.goto(owner.url + path)
         check(tab, path)
     tab.press("Invite someone")
@@ -121,3 +122,32 @@ def test_the_admin_site(owner, teammate, laptop, visit, look, check):
     for page in ("", "accounts/", f"accounts/team/{owner.team}/change/", *(f"{page}/" for page in ADMIN.split())):
         tab.page.goto(f"{owner.url}/admin/{page}")
         check(tab, f"admin {page.replace(owner.team, '')}")
+
+
+def test_cards(owner, agent, laptop, visit, look, check):
+    work = {
+        "api": ("Migrate invoices to UUID keys", "blocked", "The migration is written. It rewrites 3 tables."),
+        "parser": ("Fix the date parser", "done", "I fixed `parse.py` so it accepts leap days. All 12 tests pass."),
+        "web": ("Dark mode for the settings page", "working", "The colours now come from tokens. Charts are next."),
+        "docs": ("Rewrite the install guide", "working", "The guide has three steps now, and each was run."),
+    }
+    for (folder, (title, signal, reply)), branch in zip(
+        work.items(), ("uuid-keys", "leap-days", "dark-mode", "main"), strict=True
+    ):
+        (repository := laptop.home / "src" / folder / ".git").mkdir(parents=True)
+        (repository / "HEAD").write_text(f"ref: refs/heads/{branch}")
+        claude = agent(cwd=repository.parent)
+        claude.write(type="ai-title", aiTitle=title)
+        claude.reply(reply)
+        owner.sees(claude.id, title=title)
+        claude.signal(signal)
+    laptop.cli("run", "--summaries", "--name", "tests", "--", "sh", "-c", "echo 2 failed, 310 passed in 41s; exit 1")
+    laptop.run(*BASH)
+    (tab := visit(owner, **look)).says("310 passed")
+    check(tab, "cards")
+    tab.page.get_by_label("As a list").check()
+    tab.page.locator(".tile").first.hover()
+    check(tab, "card rows")
+    tab.page.get_by_label("As a board").check()
+    tab.press("claude")
+    check(tab.reaches("live"), "panel")

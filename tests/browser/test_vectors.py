@@ -1,8 +1,10 @@
 from shellboard.protocol.messages import Down, Up
 from shellboard.protocol.packets import Packet
+from shellboard.summaries.gate import refusal
 from tests.protocol.test_frames import VECTORS
 from tests.protocol.test_trust import TRUST, check_opens
 from tests.rig.browser import script
+from tests.summaries.test_guard import CASES, hostile_texts
 
 _CHECK = """async (vectors) => {
   const { keysIn, fromBase64, toBase64, fromUtf8, utf8, Opener, Sealer, fragmentOf, Packet, Down, Up } = protocol;
@@ -76,3 +78,11 @@ def test_chromium_and_python_open_each_others_seals_statements_and_rosters(brows
         assert result[name] == TRUST[name]
     assert result["refused"] == [True] * len(TRUST["bad_rosters"])
     check_opens(result["made"], result["made"])
+
+
+def test_the_browsers_gate_agrees_with_the_hosts(browse, server):
+    page = browse(server.url).page
+    page.evaluate(script("protocol.ts"))
+    texts = [*(text for texts in CASES.values() for text in texts), *hostile_texts(3000)]
+    verdicts = page.evaluate("texts => texts.map((text) => protocol.refusal(text))", texts)
+    assert [(text, verdict) for text, verdict in zip(texts, verdicts, strict=True) if verdict != refusal(text)] == []

@@ -118,7 +118,9 @@ def test_a_machine_can_start_sessions_with_summaries_on_unless_its_team_forbids_
     laptop.cli("permissions", "--default", "--summaries=true")
     session_id = laptop.run(*BASH)["session_id"]
     wait_for(lambda: owner.granted(session_id) == {"summaries"})
-    owner.post_form(f"/admin/accounts/team/{owner.team}/change/", name="Platform", forbid_summaries="on")
+    owner.post_form(
+        f"/admin/accounts/team/{owner.team}/change/", name="Platform", retention_hours=24, forbid_summaries="on"
+    )
     wait_for(lambda: on_host(laptop, session_id) == set())
     assert "forbids" in laptop.cli("permissions", session_id, "--summaries=true").stderr
     later = laptop.run(*BASH)["session_id"]

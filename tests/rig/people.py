@@ -2,6 +2,7 @@
 
 import base64
 import hashlib
+import json
 import re
 import secrets
 import subprocess
@@ -11,7 +12,7 @@ import requests
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
 from shellboard.protocol.encoding import to_base64
-from shellboard.protocol.identity import Identity, seal, verify
+from shellboard.protocol.identity import Identity, claims, seal, verify
 from shellboard.protocol.keys import new_secret
 from shellboard.protocol.lockbox import handle_of, lock, to_code, unlock
 from shellboard.protocol.roster import Roster
@@ -154,6 +155,25 @@ class Person:
     def session(self, session_id):
         return self.api("GET", f"sessions/{session_id}/")
 
+    def card(self, session_id):
+        if statement := self.session(session_id)["envelope"]:
+            envelope = claims(statement)
+            return json.loads(
+                self.vault.unseal(envelope["card"], "card", session_id, self.name, envelope["generation"])
+            )
+        return {}
+
+    def sees(self, session_id, **wanted):
+        wait_for(lambda: wanted.items() <= self.card(session_id).items(), lambda: self.card(session_id))
+
+    def subscription(self, endpoint, p256dh="B" * 87, auth="A" * 22):
+        return {
+            "endpoint": endpoint,
+            "p256dh": p256dh,
+            "auth": auth,
+            "statement": self.vault.sign("push", user=self.name),
+        }
+
     def granted(self, session_id):
         return {row["kind"] for row in self.session(session_id)["consents"] if row["granted"]}
 
@@ -189,6 +209,10 @@ class Remote(Person):
     @property
     def cookie(self):
         return {"Cookie": "; ".join(f"{name}={value}" for name, value in self.http.cookies.items())}
+
+    @property
+    def browser_cookies(self):
+        return [{"name": name, "value": value, "url": self.url} for name, value in self.http.cookies.items()]
 
     def link_to(self, session_id, past=None):
         """The link that the keys sealed to this person amount to, once they differ from `past`."""

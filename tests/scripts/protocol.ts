@@ -1,5 +1,6 @@
 // The browser's protocol code, for the shared vectors.
 
+import * as gate from "../../static/cards/gate";
 import * as encoding from "../../static/protocol/encoding";
 import * as frames from "../../static/protocol/frames";
 import * as identity from "../../static/protocol/identity";
@@ -10,5 +11,5 @@ import * as packets from "../../static/protocol/packets";
 import * as roster from "../../static/protocol/roster";
 
 Object.assign(globalThis, {
-  protocol: { ...encoding, ...frames, ...links, ...messages, ...packets, ...identity, ...lockbox, ...roster },
+  protocol: { ...encoding, ...frames, ...links, ...messages, ...packets, ...identity, ...lockbox, ...roster, ...gate },
 });

@@ -10,6 +10,8 @@ from django.test import Client
 
 from accounts.models import User
 from sessions_app.actions.hosting import register_session
+from sessions_app.models import Session
+from shellboard.protocol.envelopes import seal_card
 from shellboard.protocol.identity import Identity
 from shellboard.protocol.keys import SessionKeys, new_secret, session_id_of, token_hash
 from shellboard.protocol.lockbox import handle_of, lock
@@ -48,6 +50,11 @@ class Host(Local):
     def linked_by(self, person):
         person.approve(self.secret)
         return self
+
+    def envelope(self, session_id, owner, at=1, **fields):
+        ids = {"session": session_id, "owner": owner.name, "generation": Session.objects.get(pk=session_id).generation}
+        card = seal_card(owner.vault.keys, {"state": "idle"}, "card", *ids.values())
+        return {"statement": self.identity.sign("envelope", **ids | fields, at=at, card=card), "notify": False}
 
     def start(self, name="bash", presence="online"):
         token = secrets.token_bytes(32)

@@ -43,6 +43,10 @@ def table(cast):
     report = {"epoch": 0, "counter": 0, "roster_length": 0, "grants": {}, "consents": {}}
     pages = {
         "/healthz": ANYONE,
+        "/manifest.webmanifest": ANYONE,
+        "/worker.js": ANYONE,
+        "/briefing/": SIGNED_IN,
+        "/api/v1/push/": SIGNED_IN,
         "/setup": ANYONE,
         f"/s/{cast.session}": ANYONE,
         "/api/schema/": ANYONE,
@@ -146,6 +150,14 @@ def table(cast):
         ("POST", "/api/v1/links/", ANYONE, lambda who: {"handle": "0" * 32, "token_hash": "0" * 64, "offer": "x"}),
         ("PUT", f"/api/v1/links/{waiting.id}/", TEAM - {"viewer"}, in_team(lambda who: who.approval(waiting.secret))),
         ("DELETE", f"/api/v1/machines/{cast.machine.id}/", OWNER, None),
+        ("PUT", "/api/v1/push/", SIGNED_IN, lambda who: who.subscription("https://fcm.googleapis.com/x")),
+        ("DELETE", "/api/v1/push/?endpoint=https://fcm.googleapis.com/x", SIGNED_IN, None),
+        (
+            "PUT",
+            f"/api/v1/host/sessions/{cast.session}/envelope/",
+            MACHINE,
+            lambda who: cast.machine.envelope(cast.session, cast.owner),
+        ),
         ("DELETE", "/api/v1/host/", MACHINE, None),
         ("DELETE", "/api/v1/sessions/", SIGNED_IN, None),
         ("PUT", f"{session}/", OWNER, lambda who: {"name": "renamed"}),
@@ -194,7 +206,7 @@ def routes(patterns, prefix=""):
 
 
 def test_every_url_and_api_method_is_in_the_table(cast):
-    tried = {(method, resolve(path).route.removeprefix("^")) for method, path, *_ in table(cast)}
+    tried = {(method, resolve(path.partition("?")[0]).route.removeprefix("^")) for method, path, *_ in table(cast)}
     offered = set()
     for route, view in routes(get_resolver().url_patterns):
         methods = [m for m in ("get", "post", "put", "patch", "delete") if hasattr(getattr(view, "cls", None), m)]

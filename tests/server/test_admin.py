@@ -69,11 +69,11 @@ def test_forbidding_a_kind_revokes_it_and_allowing_it_again_restores_nothing(cas
     cast.owner.consent(cast.session, "summaries")
     cast.owner.consent(cast.session, "daily_briefing")
     policy = f"/admin/accounts/team/{cast.team}/change/"
-    cast.admin.client.post(policy, {"name": "Platform", "forbid_summaries": "on"})
+    cast.admin.client.post(policy, {"retention_hours": 24, "name": "Platform", "forbid_summaries": "on"})
     assert cast.owner.granted(cast.session) == {"daily_briefing"}
     with pytest.raises(AssertionError, match="forbids this"):
         cast.owner.consent(cast.session, "summaries")
-    cast.admin.client.post(policy, {"name": "Platform"})
+    cast.admin.client.post(policy, {"retention_hours": 24, "name": "Platform"})
     assert cast.owner.granted(cast.session) == {"daily_briefing"}
     assert cast.outsider.granted(cast.far_session) == {"summaries"}
 

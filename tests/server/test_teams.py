@@ -184,7 +184,9 @@ def test_the_openapi_document_is_valid_and_describes_every_operation(cast, tmp_p
     paths = cast.anonymous.request("GET", "/api/schema/?format=json").json()["paths"]
     operations = [operation for methods in paths.values() for operation in methods.values()]
     assert all(operation.get("description") for operation in operations)
-    assert len(operations) == len({(m, resolve(path).route) for m, path, *_ in table(cast) if "/api/v1/" in path})
+    assert len(operations) == len(
+        {(m, resolve(path.partition("?")[0]).route) for m, path, *_ in table(cast) if "/api/v1/" in path}
+    )
 
 
 def test_expiry_frees_only_what_is_out_of_date(cast):

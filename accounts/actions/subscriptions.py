@@ -1,0 +1,34 @@
+"""Turning push on and off, for one browser."""
+
+from django.db import transaction
+
+from accounts import audit, signals
+from accounts.access import subscriptions_of, vault_of
+from accounts.errors import require
+from accounts.models import PushSubscription, User
+from accounts.push import is_push_service
+from shellboard.protocol.identity import verify
+
+MAX_SUBSCRIPTIONS = 20
+
+
+@transaction.atomic
+def subscribe(user: User, endpoint: str, **fields: str) -> None:
+    """Beyond the limit, the oldest browser gives way."""
+    require(is_push_service(endpoint), "This browser's push service is not known here. See SHELLBOARD_PUSH_ORIGINS.")
+    verify((vault := vault_of(user)).keys, "push", fields["statement"], user=user.username)
+    PushSubscription.objects.update_or_create(endpoint=endpoint, defaults={"vault": vault, **fields})
+    for oldest in subscriptions_of(user).reverse()[MAX_SUBSCRIPTIONS:]:
+        oldest.delete()
+    _changed(user, "push.turned_on")
+
+
+@transaction.atomic
+def unsubscribe(user: User, endpoint: str) -> None:
+    subscriptions_of(user).filter(endpoint=endpoint).delete()
+    _changed(user, "push.turned_off")
+
+
+def _changed(user: User, action: str) -> None:
+    audit.record_for_account(user, action)
+    signals.push_changed.send(User, actor=user)

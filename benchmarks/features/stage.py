@@ -1,0 +1,60 @@
+"""A server, an owner with a linked machine, and a browser."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from playwright.sync_api import sync_playwright
+
+from tests.rig.browser import DESKTOP, Tab, launch
+from tests.rig.people import PASSPHRASE, Remote
+from tests.rig.stack import Machine, Server
+
+Figures = Iterator[tuple[str, list[float]]]  # a title with its unit, and each sample
+
+_WHEN_SHOWN = """(text) => { window.shownAt = new Promise((resolve) => {
+  const watch = new MutationObserver(() => {
+    if (!document.body.textContent.includes(text)) return;
+    watch.disconnect();
+    requestAnimationFrame(() => resolve(performance.timeOrigin + performance.now()));
+  });
+  watch.observe(document.body, { subtree: true, childList: true });
+}); }"""
+
+
+class Stage(ExitStack):
+    def __init__(self, home: Path) -> None:
+        super().__init__()
+        self.home = home
+
+    def __enter__(self) -> "Stage":
+        self.server = Server(self.home / "server", SHELLBOARD_OPEN_SIGNUP="true")
+        self.callback(self.server.kill)
+        self.machine = Machine(self.home / "machine", self.server.url)
+        self.callback(self.machine.stop)
+        self.owner: Any = Remote(self.server.url).sign_up().create_vault().found("Benchmark")
+        self.owner.link(self.machine)
+        context = launch(self.enter_context(sync_playwright())).new_context(**DESKTOP)
+        context.add_cookies(self.owner.browser_cookies)
+        self.tab: Any = Tab(context)
+        self.tab.page.goto(self.server.url)
+        self.tab.unlock(PASSPHRASE)
+        return self
+
+    def until_shown(self, text: str, cause: Callable[[], object]) -> float:
+        """Milliseconds from `cause` to the frame that has the text."""
+        self.tab.page.evaluate(_WHEN_SHOWN, text)
+        started = time.time()
+        cause()
+        return float(self.tab.page.evaluate("window.shownAt") - started * 1000)
+
+
+def timed(job: Callable[[], object], times: int) -> list[float]:
+    samples = []
+    for _ in range(times):
+        started = time.perf_counter()
+        job()
+        samples.append((time.perf_counter() - started) * 1000)
+    return samples

@@ -1,0 +1,42 @@
+"""Envelopes. The server checks whose they are, and cannot open them."""
+
+from django.db import transaction
+from django.db.models import F
+
+from accounts import background, tasks
+from accounts.access import vault_of
+from accounts.errors import require
+from accounts.models import Machine
+from sessions_app.actions.common import MAX_COUNTER, tell_boards
+from sessions_app.models import Envelope, Session
+from shellboard.protocol.encoding import field
+from shellboard.protocol.identity import verify
+
+
+@transaction.atomic
+def publish_envelope(machine: Machine, session: Session, statement: str, *, notify: bool) -> None:
+    """Not audited: a row for each would keep a record of when an agent worked."""
+    fields = verify(machine.keys, "envelope", statement, session=session.pk)
+    at = max(min(field(fields, "at", int), MAX_COUNTER), 0)
+    session = Session.objects.select_for_update().get(pk=session.pk)  # so a wipe comes wholly before or after
+    require(session.consents.filter(kind="summaries", granted=True).exists(), "Summaries are off for this session.")
+    is_current = (fields.get("generation"), fields.get("owner")) == (session.generation, str(session.owner))
+    require(is_current, "That envelope is from before the last wipe.")
+    assert session.owner
+    if Envelope.objects.filter(session=session, at__gte=at).exists():
+        return  # sent twice, or overtaken
+    Envelope(session=session, vault=vault_of(session.owner), statement=statement, at=at).save()
+    tell_boards(session)
+    if notify:
+        message = {
+            "title": f"{session.name} needs you",
+            "body": f"On {machine.name}",
+            "path": f"sessions/{session.pk}/",
+        }
+        background.after_commit(tasks.notify, session.owner_id, message)
+
+
+def wipe_envelope(session: Session) -> None:
+    """Inside the transaction of what causes it."""
+    Session.objects.filter(pk=session.pk).update(generation=F("generation") + 1)
+    Envelope.objects.filter(session=session).delete()

@@ -1,0 +1,85 @@
+"""Taking a session's card to the server, sealed to its owner's vault and signed by the machine."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import asdict
+from typing import Any
+
+from shellboard.broker.permissions import Permissions, Person
+from shellboard.broker.team import Team
+from shellboard.protocol import ProtocolError
+from shellboard.protocol.encoding import field
+from shellboard.protocol.envelopes import seal_card
+from shellboard.protocol.identity import verify
+from shellboard.relay_client import pauses
+from shellboard.rest_client import ServerError, call
+from shellboard.site import Site
+from shellboard.summaries.card import NEEDS_A_PERSON, Card, State
+
+log = logging.getLogger(__name__)
+
+
+class Courier:
+    def __init__(self, session_id: str, team: Team, permissions: Permissions, card: Callable[[], Card | None]) -> None:
+        self._session_id = session_id
+        self._team = team
+        self._permissions = permissions
+        self._card = card
+        self._generation: int | None = None  # none while the server knows of no consent
+        self._wants_push = False
+        self._sent: tuple[int, Card] | None = None
+        self._told: State | None = None
+        self._counter = 0
+        self._wanted = asyncio.Event()
+        self.settled = asyncio.Event()
+        self.settled.set()
+        self._task = asyncio.create_task(self._run())
+
+    def close(self) -> None:
+        self._task.cancel()
+
+    def poke(self) -> None:
+        self.settled.clear()
+        self._wanted.set()
+
+    def follow(self, policy: dict[str, Any]) -> None:
+        self._generation = field(policy, "generation", int) if "summaries" in policy["consents"] else None
+        self._sent = self._sent if policy.get("has_envelope") else None
+        self._wants_push = False
+        with suppress(ProtocolError):  # only the owner's word lets the server learn when a person is needed
+            if (owner := self._permissions.owner) and policy.get("push"):
+                self._wants_push = bool(verify(owner.keys, "push", str(policy["push"]), user=owner.user))
+        self.poke()
+
+    async def _run(self) -> None:
+        waits = pauses()
+        while await self._wanted.wait():
+            self._wanted.clear()
+            card, owner, generation = self._card(), self._permissions.owner, self._generation
+            is_allowed = self._permissions.consents["summaries"]
+            try:
+                if card and owner and is_allowed and generation is not None and (generation, card) != self._sent:
+                    await self._send(card, owner, generation)
+                    waits = pauses()
+            except ServerError as error:
+                log.info("The card of %s was not taken: %s", self._session_id, error)
+                if error.status not in (401, 404, 409):  # after those, a new policy comes first
+                    await asyncio.sleep(next(waits))
+                    self._wanted.set()
+            if not self._wanted.is_set():
+                self.settled.set()
+
+    async def _send(self, card: Card, owner: Person, generation: int) -> None:
+        self._counter = max(self._counter + 1, int(time.time() * 1000))
+        ids: dict[str, Any] = {"session": self._session_id, "owner": owner.user, "generation": generation}
+        sealed = seal_card(owner.keys, asdict(card), "card", *ids.values())
+        statement = self._team.identity.sign("envelope", **ids, at=self._counter, card=sealed)
+        is_news = card.state in NEEDS_A_PERSON and self._told not in (None, card.state)
+        is_blank = card.state == State.WAITING and not card.summary  # an agent that has only just started
+        account, path = self._team.account, f"api/v1/host/sessions/{self._session_id}/envelope/"
+        body = {"statement": statement, "notify": self._wants_push and is_news and not is_blank}
+        await asyncio.to_thread(call, Site.parse(account.site_url), "PUT", path, account.token, **body)
+        self._sent, self._told = (generation, card), card.state

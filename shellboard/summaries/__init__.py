@@ -1,0 +1,1 @@
+"""Cards: what a session is doing, made on its machine."""
