@@ -18,6 +18,8 @@ _SECTIONS = {
     "Membership": "Who is in a team. Roles are signed, so they change on the Team page.",
     "Invitation": "Links that are still open.",
     "Machine": "Where sessions run. Revoke one that is lost.",
+    "Credential": "Names and approvers, and which need rotating. Never values.",
+    "Draft": "Who asked and who decided. Never commands.",
     "AuditEvent": "Who did what. Filter it, and export it as CSV.",
 }
 

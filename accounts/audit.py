@@ -3,6 +3,7 @@
 from accounts.models import AuditEvent, Machine, Team, User
 
 Actor = User | Machine
+CLOCK = User(username="(the clock)")
 OPERATOR = User(username="(the server's command line)")
 
 

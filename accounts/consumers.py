@@ -1,4 +1,4 @@
-"""The socket that tells a signed-in page what to read again."""
+"""The socket that tells a signed-in page, or a machine, what to read again."""
 
 import json
 from typing import Any
@@ -7,25 +7,30 @@ from channels.consumer import AsyncConsumer
 from channels.db import database_sync_to_async
 
 from accounts import hints
+from accounts.access import machine_with_token
 from accounts.sockets import RECHECK_SECONDS, Receive, Scope, Send, refuse_socket, until_one_ends, user_of_socket
 
 SIGNED_OUT = 4401
 
 
 class HintConsumer(AsyncConsumer):
+    def topic_for(self, scope: Scope) -> str | None:
+        user = user_of_socket(scope)
+        return hints.user_topic(user.pk) if user else None
+
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if not (user := await database_sync_to_async(user_of_socket)(scope)):
+        if not (topic := await database_sync_to_async(self.topic_for)(scope)):
             await refuse_socket(scope, receive, send)
             return
         await receive()
-        with hints.listening(hints.user_topic(user.pk)) as inbox:
+        with hints.listening(topic) as inbox:
             await send({"type": "websocket.accept"})
             await until_one_ends(self._pass_on(scope, inbox, send), self._wait_for_close(receive, send))
 
     async def _pass_on(self, scope: Scope, inbox: hints.Inbox, send: Send) -> None:
         while True:
             subjects = await inbox.take(RECHECK_SECONDS)
-            if not await database_sync_to_async(user_of_socket)(scope):
+            if not await database_sync_to_async(self.topic_for)(scope):
                 await send({"type": "websocket.close", "code": SIGNED_OUT})
                 return
             await send({"type": "websocket.send", "text": json.dumps(sorted(subjects))})
@@ -33,3 +38,10 @@ class HintConsumer(AsyncConsumer):
     async def _wait_for_close(self, receive: Receive, send: Send) -> None:
         if (await receive())["type"] == "websocket.receive":  # a page has nothing to say here
             await send({"type": "websocket.close"})
+
+
+class MachineHintConsumer(HintConsumer):
+    def topic_for(self, scope: Scope) -> str | None:
+        token = dict(scope["headers"]).get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
+        machine = machine_with_token(token)
+        return hints.machine_topic(machine.pk) if machine else None

@@ -66,3 +66,7 @@ def send(topic: str, subject: str = EVERYTHING) -> None:
 
 def user_topic(user_id: int | None) -> str:
     return f"user.{user_id}"
+
+
+def machine_topic(machine_id: str) -> str:
+    return f"machine.{machine_id}"

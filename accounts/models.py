@@ -72,7 +72,7 @@ class Team(models.Model):
     retention_hours = models.PositiveSmallIntegerField(
         default=24,
         validators=[MinValueValidator(1), MaxValueValidator(30 * 24)],
-        help_text="How long a card is kept after its session ends or its machine was last seen.",
+        help_text="How long cards and the records of runs are kept after they end, or their machine was last seen.",
     )
     created_at = models.DateTimeField(auto_now_add=True)
 

@@ -43,6 +43,7 @@ INSTALLED_APPS = [
     "drf_spectacular",
     "accounts.apps.AccountsConfig",
     "sessions_app",
+    "approvals",
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
@@ -152,6 +153,7 @@ CELERY_BEAT_SCHEDULE = {
     "expire envelopes": {"task": "sessions_app.tasks.expire_envelopes", "schedule": 60},
     "refresh cards": {"task": "sessions_app.tasks.refresh_cards", "schedule": 60},
     "write briefings": {"task": "sessions_app.tasks.write_briefings", "schedule": 3600},  # a day's, soon after it
+    "expire drafts": {"task": "approvals.tasks.expire", "schedule": 60},
     "expire sessions": {"task": "sessions_app.tasks.expire", "schedule": 3600},
 }
 

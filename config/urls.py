@@ -4,6 +4,7 @@ from django.contrib import admin
 from django.urls import include, path, re_path
 from drf_spectacular.views import SpectacularAPIView
 
+from approvals import urls as approvals
 from config import views
 from sessions_app.urls import api_patterns
 
@@ -15,6 +16,8 @@ urlpatterns = [
     path("api/schema/", SpectacularAPIView.as_view()),
     path("api/v1/", include("accounts.api.urls")),
     path("api/v1/", include(api_patterns)),
+    path("api/v1/", include(approvals.api_patterns)),
+    path("", include(approvals)),
     path("", include("accounts.urls")),
     path("", include("sessions_app.urls")),
 ]

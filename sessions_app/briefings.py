@@ -16,7 +16,7 @@ def entries_for(day: date, consents: QuerySet[Consent]) -> Iterator[BriefingEntr
     start = datetime.combine(day, time(), UTC)
     end = min(start + timedelta(days=1), timezone.now())
     was_there = Q(session__presence=Presence.ONLINE) | Q(session__changed_at__gte=start)
-    chosen = consents.filter(was_there, kind="daily_briefing", granted=True, session__created_at__lt=end)
+    chosen = consents.filter(was_there, kind="daily_briefing", granted=True, changed_at__lt=end)
     for consent in chosen.select_related("session__machine").iterator():
         session = consent.session
         stopped = session.presence != Presence.ONLINE and session.changed_at <= end

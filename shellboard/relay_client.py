@@ -18,9 +18,20 @@ _SILENCE_SECONDS = 6
 _LONGEST_PAUSE = 5.0
 
 
+class _Connect(connect):
+    def process_redirect(self, exc: Exception) -> Exception:
+        """A token would follow one anywhere."""
+        return exc
+
+
 def connect_to_relay(site: Site, session_id: str, end: str) -> connect:
-    return connect(
-        site.socket_url(session_id, end),
+    return connect_to(site, f"ws/sessions/{session_id}/{end}")
+
+
+def connect_to(site: Site, path: str, headers: dict[str, str] | None = None) -> connect:
+    return _Connect(
+        f"ws{site.url.removeprefix('http')}/{path}",
+        additional_headers=headers,
         compression=None,  # frames are ciphertext
         max_size=MAX_PACKET,
         open_timeout=10,

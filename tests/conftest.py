@@ -5,6 +5,7 @@ import pytest
 
 from tests.rig.browser import DESKTOP, Tab, launch
 from tests.rig.console import Console
+from tests.rig.mcp_client import McpClient
 from tests.rig.people import PASSPHRASE, Remote, own_address
 from tests.rig.puppet import Puppet
 from tests.rig.stack import Machine, Server
@@ -83,6 +84,15 @@ def agent(laptop, cleanup):
         return started
 
     return start
+
+
+@pytest.fixture
+def connect_agent(cleanup):
+    def connect(machine, *options):
+        cleanup((client := McpClient(machine, *options)).close)
+        return client
+
+    return connect
 
 
 @pytest.fixture

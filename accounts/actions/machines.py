@@ -61,3 +61,4 @@ def revoke_machine(actor: User | Machine, machine: Machine) -> None:
         audit.record(actor, machine.team, "machine.revoked", machine, f"of {machine.user}")
         signals.machine_revoked.send(Machine, actor=actor, machine=machine)
         hints.send(hints.user_topic(machine.user_id))
+        hints.send(hints.machine_topic(machine.pk))

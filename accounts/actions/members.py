@@ -10,9 +10,9 @@ from accounts.models import Invitation, Membership, Role, Team, User
 from shellboard.protocol.identity import claims
 
 
-def tell_team(team: Team) -> None:
+def tell_team(team: Team, subject: str = "teams") -> None:
     for user_id in team.memberships.values_list("user_id", flat=True):
-        hints.send(hints.user_topic(user_id), "teams")
+        hints.send(hints.user_topic(user_id), subject)
 
 
 @transaction.atomic

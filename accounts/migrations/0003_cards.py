@@ -15,7 +15,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name='team',
             name='retention_hours',
-            field=models.PositiveSmallIntegerField(default=24, help_text='How long a card is kept after its session ends or its machine was last seen.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(720)]),
+            field=models.PositiveSmallIntegerField(default=24, help_text='How long cards and the records of runs are kept after they end, or their machine was last seen.', validators=[django.core.validators.MinValueValidator(1), django.core.validators.MaxValueValidator(720)]),
         ),
         migrations.CreateModel(
             name='PushSubscription',

@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
+from pathlib import Path
 from typing import Any
 
 from shellboard.errors import UserError
@@ -61,6 +62,25 @@ def open_request(operation: str, *, start: bool = True, **fields: object) -> tup
         raise
     connection.settimeout(None)
     return reply, connection
+
+
+def surroundings() -> dict[str, Any]:
+    """What a program that this process asks for should be started in."""
+    return {"directory": _directory(), "environment": dict(os.environ), "umask": _umask()}
+
+
+def _directory() -> str:
+    try:
+        real = Path.cwd()
+    except FileNotFoundError as error:
+        raise UserError("The current directory has been deleted. Change to another one.") from error
+    logical = Path(os.environ.get("PWD", real))  # keeps the symbolic links that the shell came through
+    return str(logical if logical.is_absolute() and logical.exists() and logical.samefile(real) else real)
+
+
+def _umask() -> int:
+    os.umask(umask := os.umask(0o077))
+    return umask
 
 
 def log_path() -> str:

@@ -9,13 +9,13 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from shellboard import __version__
+from shellboard.broker.agents.connection import serve_agent
 from shellboard.broker.client import CONTROL_VERSION
 from shellboard.broker.launch import Launch
 from shellboard.broker.lease import Kind, Participant
 from shellboard.broker.local_stream import LocalStream
 from shellboard.broker.pipe import Pipe
 from shellboard.broker.registry import Registry
-from shellboard.broker.session import Session
 from shellboard.errors import UserError
 from shellboard.protocol.links import fragment_of
 from shellboard.protocol.messages import Size
@@ -50,6 +50,7 @@ class Control:
             "interrupt": self._interrupt,
             "permissions": self._permissions,
             "preview": self._preview,
+            "agent": self._agent,
             "account": self._account,
             "kill": self._kill,
             "stop": self._stop,
@@ -89,20 +90,12 @@ class Control:
 
     async def _run(self, call: Call) -> None:
         request = call.request
-        await self._registry.tidy()
-        await self._registry.read_account()
         size, site = Size.clamped(*request["size"]), Site.parse(request["site"])
-        session = Session.create(request["name"], site, size, self._registry.team, read_only=request["read_only"])
-        if request["summaries"]:
-            session.permissions.set_here({"summaries": True})
+        options = {name: request[name] for name in ("read_only", "summaries")}
+        session = await self._registry.create(request["name"], site, size, **options)
         terminal = session.live_terminal()
         pipe = Pipe(terminal) if request["pipe"] else None
-        self._registry.add(session)
-        try:
-            await session.start(Launch(**request["launch"]), request["auto_close"])
-        except UserError:
-            await self._registry.forget(session)
-            raise
+        await self._registry.start(session, Launch(**request["launch"]), request["auto_close"])
         links = session.links()
         await asyncio.gather(session.settle(), session.in_step())
         if session.record.outcome:
@@ -145,6 +138,10 @@ class Control:
         session = self._registry.find(call.request["id"])
         session.live_terminal()
         call.reply(**asdict(await session.cards.current()))
+
+    async def _agent(self, call: Call) -> None:
+        call.reply()
+        await serve_agent(self._registry, Launch(**call.request["caller"]), call.reader, call.writer)
 
     async def _account(self, call: Call) -> None:
         await self._registry.read_account()

@@ -15,8 +15,7 @@ from shellboard.protocol.encoding import field
 from shellboard.protocol.envelopes import seal_card
 from shellboard.protocol.identity import verify
 from shellboard.relay_client import pauses
-from shellboard.rest_client import ServerError, call
-from shellboard.site import Site
+from shellboard.rest_client import ServerError
 from shellboard.summaries.card import NEEDS_A_PERSON, Card, State
 
 log = logging.getLogger(__name__)
@@ -79,7 +78,6 @@ class Courier:
         statement = self._team.identity.sign("envelope", **ids, at=self._counter, card=sealed)
         is_news = card.state in NEEDS_A_PERSON and self._told not in (None, card.state)
         is_blank = card.state == State.WAITING and not card.summary  # an agent that has only just started
-        account, path = self._team.account, f"api/v1/host/sessions/{self._session_id}/envelope/"
         body = {"statement": statement, "notify": self._wants_push and is_news and not is_blank}
-        await asyncio.to_thread(call, Site.parse(account.site_url), "PUT", path, account.token, **body)
+        await asyncio.to_thread(self._team.call, "PUT", f"host/sessions/{self._session_id}/envelope/", **body)
         self._sent, self._told = (generation, card), card.state

@@ -11,6 +11,7 @@ IDLE_SECONDS = 60
 class Kind(Enum):
     DESK = auto()  # a person at a terminal on this machine
     REMOTE = auto()  # a person on a link
+    AGENT = auto()  # it only ever gets a lease that is free
 
 
 @dataclass(eq=False)

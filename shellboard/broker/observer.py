@@ -10,6 +10,7 @@ from pathlib import Path
 
 import psutil
 
+from shellboard.broker.masking import Masker
 from shellboard.broker.terminal import Terminal
 from shellboard.screen.rows import plain_lines
 from shellboard.summaries.agents.base import Agent
@@ -128,8 +129,15 @@ class Observer:
         with suppress(OSError):
             if self._terminal.pty and (transcript := agent.locate(self._terminal.pty.leader.pid, window_title)):
                 conversation = transcript.conversation
-                return conversation, agent.read(transcript) if transcript.names else None
+                return conversation, agent.read(transcript, self._mask) if transcript.names else None
         return conversation, None
+
+    def _mask(self, text: str) -> str:
+        """A transcript does not pass through the terminal's own filter."""
+        if not self._terminal.secrets:
+            return text
+        masker = Masker([*self._terminal.secrets])
+        return (masker.feed(text.encode(errors="replace")) + masker.finish()).decode(errors="replace")
 
     @property
     def _is_quiet(self) -> bool:

@@ -46,6 +46,10 @@ class Permissions:
     def counter(self) -> int:
         return max(self._counters.values(), default=0)
 
+    @property
+    def was_handed_over(self) -> bool:
+        return self.owner != self._machine_user
+
     def readers(self) -> dict[Person, bool]:
         """Whose vaults get the keys, and whether they may type."""
         shared = {Person(user, share.keys): share.may_type for user, share in self._shares.items()}

@@ -26,7 +26,7 @@ _IUTF8 = 0x4000  # the same on Linux and macOS; termios names it only from Pytho
 
 
 def _become_session_leader() -> None:
-    fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+    fcntl.ioctl(1, termios.TIOCSCTTY, 0)
     # A broker started under nohup or `&` ignores some signals, and a child would inherit that.
     for number in (
         signal.SIGHUP,
@@ -48,7 +48,11 @@ class Pty:
         size: Size,
         on_output: Callable[[bytes], None],
         on_exit: Callable[[int], None],
+        *,
+        stdin: int | None = None,
+        verbatim: bool = False,
     ) -> None:
+        self._closed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
         self._on_output = on_output
         self._on_exit = on_exit
@@ -61,9 +65,11 @@ class Pty:
         self.resize(size)
         attributes = termios.tcgetattr(self._slave)
         attributes[tty.IFLAG] |= _IUTF8
+        if verbatim:
+            attributes[tty.OFLAG] &= ~termios.OPOST
         termios.tcsetattr(self._slave, termios.TCSANOW, attributes)
         try:
-            self._process = self._spawn(launch, session_id)
+            self._process = self._spawn(launch, session_id, self._slave if stdin is None else stdin)
         except (OSError, ValueError) as error:
             self._close()
             raise _cannot_start(launch, error) from error
@@ -105,6 +111,11 @@ class Pty:
         if self._open:
             termios.tcsetwinsize(self._master, size)
 
+    async def closed(self, patience: float) -> None:
+        """Until the process has ended and all of its output was read."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._closed.wait(), patience)
+
     def foreground_group(self) -> int | None:
         with suppress(OSError):
             return os.tcgetpgrp(self._master) if self._open else None
@@ -118,10 +129,10 @@ class Pty:
         if self._open:
             self._loop.add_reader(self._master, self._read)
 
-    def _spawn(self, launch: Launch, session_id: str) -> subprocess.Popen[bytes]:
+    def _spawn(self, launch: Launch, session_id: str, stdin: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
             launch.command,
-            stdin=self._slave,
+            stdin=stdin,
             stdout=self._slave,
             stderr=self._slave,
             cwd=launch.directory,
@@ -164,6 +175,7 @@ class Pty:
 
     def _close(self) -> None:
         self._open = False
+        self._closed.set()
         os.close(self._master)
         os.close(self._slave)
 

@@ -20,6 +20,9 @@ class Record:
     host_token: str
     read_only: bool
     created_at: float
+    by_agent: bool = False
+    program: str = ""
+    directory: str = ""
     pid: int | None = None
     pid_started_at: float | None = None
     outcome: str | None = None  # "ended" or "interrupted"

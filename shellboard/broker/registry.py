@@ -5,10 +5,14 @@ import time
 from contextlib import suppress
 
 from shellboard.account import Account
+from shellboard.broker.approvals.office import Office
+from shellboard.broker.launch import Launch
 from shellboard.broker.records import load_records
 from shellboard.broker.session import Session
 from shellboard.broker.team import Team
 from shellboard.errors import UserError
+from shellboard.protocol.messages import Size
+from shellboard.site import Site
 
 MAX_SESSIONS = 200
 _MAX_LINGERING = 20  # each holds its screen and a connection
@@ -20,18 +24,20 @@ class Registry:
     def __init__(self) -> None:
         self.sessions: list[Session] = []
         self.team: Team | None = None
+        self.office = Office()
 
     async def recover(self) -> None:
         with suppress(UserError):  # `run` will say what is wrong with the file
             await self.read_account()
         self.sessions = list(await asyncio.gather(*(Session.recover(record, self.team) for record in load_records())))
+        await self.office.recover(self.team)
         await self.tidy()
 
     async def read_account(self) -> None:
         account = Account.load()
         if account != (self.team.account if self.team else None):
             self.team = Team(account) if account else None
-            await asyncio.gather(*(session.join(self.team) for session in self.sessions))
+            await asyncio.gather(self.office.join(self.team), *(session.join(self.team) for session in self.sessions))
 
     def find(self, prefix: str) -> Session:
         wanted = prefix.strip().lower()
@@ -43,10 +49,22 @@ class Registry:
             raise UserError(f"{prefix!r} could be {ids}. Give more of the id.")
         return found[0]
 
-    def add(self, session: Session) -> None:
+    async def create(self, name: str, site: Site, size: Size, *, read_only: bool, summaries: bool) -> Session:
+        await self.tidy()
+        await self.read_account()
         if sum(not other.record.outcome for other in self.sessions) >= MAX_SESSIONS:
             raise UserError(f"{MAX_SESSIONS} sessions are running, which is the limit. End one first.")
-        self.sessions.append(session)
+        self.sessions.append(session := Session.create(name, site, size, self.team, read_only=read_only))
+        if summaries:
+            session.permissions.set_here({"summaries": True})
+        return session
+
+    async def start(self, session: Session, launch: Launch, auto_close: float | None) -> None:
+        try:
+            await session.start(launch, auto_close)
+        except UserError:
+            await self.forget(session)
+            raise
 
     async def forget(self, session: Session) -> None:
         if session in self.sessions:
@@ -55,6 +73,7 @@ class Registry:
         session.record.delete()
 
     async def tidy(self) -> None:
+        self.office.tidy()
         ended = [session for session in self.sessions if session.record.outcome]
         ended.sort(key=lambda session: -(session.record.ended_at or 0))
         for rank, session in enumerate(ended):
@@ -64,4 +83,5 @@ class Registry:
                 await session.retire()
 
     async def interrupt_all(self) -> None:
-        await asyncio.gather(*(session.kill(interrupted=True) for session in self.sessions), return_exceptions=True)
+        ending = (session.kill(interrupted=True) for session in self.sessions)
+        await asyncio.gather(self.office.join(None), *ending, return_exceptions=True)

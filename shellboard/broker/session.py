@@ -5,8 +5,11 @@ import secrets
 import time
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
 from typing import Any
 
+from shellboard.broker.aside import Aside
 from shellboard.broker.cards import Cards
 from shellboard.broker.desk import Desk
 from shellboard.broker.launch import Launch
@@ -40,6 +43,7 @@ class Session:
         self.site = Site.parse(record.site_url)
         self.closes_at: float | None = None
         self.epoch = 0
+        self.was_ended = False
         self.keys = self._new_keys()
         self._desk: Desk | None = None
         self._uplink: Uplink | None = None
@@ -81,6 +85,10 @@ class Session:
             self._desk = Desk(self.live_terminal(), self.record.session_id)
         return self._desk
 
+    @cached_property
+    def aside(self) -> Aside:
+        return Aside(self.live_terminal())
+
     def describe(self) -> dict[str, Any]:
         terminal, record = self.terminal, self.record
         return {
@@ -111,7 +119,8 @@ class Session:
     async def start(self, launch: Launch, auto_close: float | None) -> None:
         terminal, uplink = self.live_terminal(), self._connect()
         await _at_most(_SERVER_WAIT, uplink.tried.wait())
-        if uplink.refused:
+        self.record.program, self.record.directory = Path(launch.command[0]).name, launch.directory
+        if uplink.refused and not self.record.by_agent:  # an agent needs no link
             await self.retire()
             raise UserError(f"{self.site.url} refused the session, so nothing was started. {uplink.problem}")
         self._spawn(self._follow(terminal))
@@ -277,6 +286,7 @@ class Session:
 
     async def _follow(self, terminal: Terminal) -> None:
         await terminal.exited.wait()
+        self.was_ended = terminal.was_ended
         if terminal.interrupted:
             self._record_outcome("interrupted", None)
         else:

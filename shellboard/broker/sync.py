@@ -14,14 +14,12 @@ from shellboard.protocol.identity import seal
 from shellboard.protocol.keys import SessionKeys
 from shellboard.protocol.links import fragment_of
 from shellboard.relay_client import pauses
-from shellboard.rest_client import ServerError, call
-from shellboard.site import Site
+from shellboard.rest_client import ServerError
 
 log = logging.getLogger(__name__)
 
 
 class Shared(Protocol):
-    site: Site
     keys: SessionKeys
     epoch: int
     permissions: Permissions
@@ -81,8 +79,7 @@ class Sync:
             "consents": reported,
         }
         self._published = publishing  # before the call, since a reconnection during it starts over
-        path = f"api/v1/host/sessions/{session.keys.session_id}/"
-        policy = await asyncio.to_thread(call, session.site, "PUT", path, self._team.account.token, **report)
+        policy = await asyncio.to_thread(self._team.call, "PUT", f"host/sessions/{session.keys.session_id}/", **report)
         permissions.unreported = {k: v for k, v in permissions.unreported.items() if reported.get(k) != v}
         self._team.extend_roster(known, field(policy, "roster", list))
         permissions.apply(policy, self._team.roster)

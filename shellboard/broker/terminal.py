@@ -2,11 +2,13 @@
 
 import asyncio
 import time
+from pathlib import Path
 from typing import Protocol
 
 from shellboard.broker.input_queue import Done, InputQueue
 from shellboard.broker.launch import Launch
 from shellboard.broker.lease import Kind, Lease, Participant
+from shellboard.broker.masking import Masker
 from shellboard.broker.process_tree import end_tree
 from shellboard.broker.pty import Pty
 from shellboard.broker.ring import Ring
@@ -20,6 +22,7 @@ SCROLLBACK = 1000
 CTRL_C = b"\x03"
 _GATHER_SECONDS = 0.008  # fuller frames compress better; a screen shows no difference
 _GATHER_BYTES = 48 * 1024
+_BURST_BYTES, _BURST_SECONDS = 256, 0.004  # after so much at once, the PTY is quiet only if no more comes this soon
 _ECHO_SECONDS = 0.05  # output this soon after a key is sent without gathering
 _ECHO_FRAMES = 3  # an echo, then what the line printed, then a prompt
 _INTERRUPT_FRAMES = 16  # the end of a flood comes before the prompt
@@ -42,7 +45,11 @@ class Terminal:
         self._echo = (0, 0.0)  # frames, until
         self._state_pending = False
         self._output_at = time.monotonic()
+        self._is_shell = False
         self._status_from: int | None = None
+        self._masker: Masker | None = None
+        self._flushing: asyncio.TimerHandle | None = None
+        self.secrets: set[bytes] = set()
         self.status = ProgramStatus()
         self.name = name
         self.pty: Pty | None = None
@@ -69,6 +76,18 @@ class Terminal:
         """By a person or the broker, not by itself."""
         return self._closing is not None
 
+    @property
+    def input_is_backed_up(self) -> bool:
+        return bool(self._input and self._input.is_backed_up)
+
+    def mask(self, secrets: list[bytes]) -> None:
+        """From now until it closes."""
+        self.secrets |= set(secrets)
+        if self._masker:
+            self._masker.add(secrets)
+        elif secrets:
+            self._masker = Masker(secrets)
+
     def program_status(self) -> tuple[str, str] | None:
         """A program that was killed cannot clear its own."""
         if self.pty and self.status.current and self.pty.foreground_group() != self._status_from:
@@ -78,7 +97,8 @@ class Terminal:
     def start(self, launch: Launch) -> Pty:
         if self._closing:
             raise UserError("The session was ended before its command had started.")
-        self.pty = Pty(launch, self._session_id, self.screen.size, self._output, self.mark_exited)
+        self.pty = Pty(launch, self._session_id, self.screen.size, self._filter, self.mark_exited)
+        self._is_shell = Path(launch.command[0]).name.endswith("sh") and "-c" not in launch.command
         self._input = queue = InputQueue(self.pty)
         self.screen.on_reply(lambda reply: queue.reply(honest_reply(reply)))
         self.screen.on_unknown_command(self._command)
@@ -93,6 +113,7 @@ class Terminal:
         return self._closing
 
     def mark_exited(self, exit_code: int) -> None:
+        self._filter(b"")
         self.exit_code = exit_code
         self.lease.holder = None
         self._announce()
@@ -187,8 +208,24 @@ class Terminal:
         elif command.startswith(b"7501;") and self.pty:
             self.status.report(command[5:])
             self._status_from = self.pty.foreground_group()
+            if self._is_shell and self._status_from == self.pty.leader.pid:
+                self.status.clear()  # whoever wrote it has already given way to the prompt
 
-    def _output(self, data: bytes) -> None:
+    def _filter(self, data: bytes) -> None:
+        """How long output is held depends on how much came at once, never on what it was."""
+        if not self._masker:
+            return self.show(data)
+        if self._flushing:
+            self._flushing.cancel()
+        if len(data) < _BURST_BYTES:
+            return self.show(self._masker.feed(data) + self._masker.flush())
+        self._flushing = self._loop.call_later(_BURST_SECONDS, self._filter, b"")
+        return self.show(self._masker.feed(data))
+
+    def show(self, data: bytes) -> None:
+        """Output that has been filtered."""
+        if not data:
+            return
         self.screen.feed(data)
         self.ring.append(data, self.screen.size)
         now = self._output_at = time.monotonic()

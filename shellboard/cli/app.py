@@ -191,6 +191,42 @@ def preview(target: str, agent: str | None, as_json: bool) -> None:
 
 
 @app.command()
+@click.option("--tool-prefix", default="", metavar="P", help="Put this before each tool's name.")
+def mcp(tool_prefix: str) -> None:
+    """Serve terminals and approvals to an agent, over stdio.
+
+    \b
+    claude mcp add --scope user shellboard -- shellboard mcp
+    codex mcp add shellboard -- shellboard mcp
+    """
+    from shellboard.mcp.server import serve
+
+    serve(tool_prefix.strip())
+
+
+@app.command("request", context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, metavar="-- CMD…")
+@click.option("--env", "environment", multiple=True, metavar="VAR=CREDENTIAL", help="Put a credential in a variable.")
+@click.option("--file", multiple=True, metavar="NAME=CREDENTIAL", help="In a file, at {{secret:NAME}} or else $NAME.")
+@click.option("--argument", multiple=True, metavar="NAME=CREDENTIAL", help="At {{secret:NAME}}, where ps shows it.")
+@click.option("--stdin", metavar="CREDENTIAL", help="On its standard input.")
+@click.option("--set", "variables", multiple=True, metavar="VAR=VALUE", help="A variable that is no secret.")
+@click.option("--input", "input_file", type=click.File("rb"), help="A file, or -, with text for its standard input.")
+@click.option("--reason", default="", help="Why, for those who decide.")
+@click.option("--timeout", default="5m", metavar="DURATION", help="How long it may run. Default: 5m.")
+@click.option("--expires", default="15m", metavar="DURATION", help="How long to wait for a decision. Default: 15m.")
+def ask(command: tuple[str, ...], **options: Any) -> None:
+    """Run a command with credentials, once a person approves it.
+
+    \b
+    shellboard request --env PGPASSWORD=prod-db -- psql -h db -c 'select 1'
+    """
+    from shellboard.cli.request import request_command
+
+    sys.exit(request_command(list(command), **options))
+
+
+@app.command()
 def doctor() -> None:
     """Check this machine and the server, and say what to mend."""
     from shellboard.cli.doctor import run_checks

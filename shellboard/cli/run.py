@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from shellboard.account import site_for_sessions, summaries_by_default
-from shellboard.broker.client import open_request
+from shellboard.broker.client import open_request, surroundings
 from shellboard.cli.banner import link_lines, short_id, warnings
 from shellboard.errors import UserError
 from shellboard.text import MAX_NAME_LENGTH, one_line, parse_duration
@@ -39,12 +39,7 @@ def run_command(command: list[str], options: Options, environment: Mapping[str, 
     piped = options.foreground and not at_a_terminal()
     session, connection = open_request(
         "run",
-        launch={
-            "command": command,
-            "directory": _directory(),
-            "environment": dict(environment),
-            "umask": _umask(),
-        },
+        launch={"command": command, **surroundings(), "environment": dict(environment)},
         name=_name(options.name, command[0]),
         site=site_for_sessions().url,
         summaries=summaries_by_default() if options.summaries is None else options.summaries,
@@ -100,20 +95,6 @@ def _name(given: str | None, program: str) -> str:
     if not 0 < len(name) <= MAX_NAME_LENGTH:
         raise UserError(f"--name takes 1 to {MAX_NAME_LENGTH} visible characters.")
     return name
-
-
-def _directory() -> str:
-    try:
-        real = Path.cwd()
-    except FileNotFoundError as error:
-        raise UserError("The current directory has been deleted. Change to another one.") from error
-    logical = Path(os.environ.get("PWD", real))  # keeps the symbolic links that the shell came through
-    return str(logical if logical.is_absolute() and logical.exists() and logical.samefile(real) else real)
-
-
-def _umask() -> int:
-    os.umask(umask := os.umask(0o077))
-    return umask
 
 
 def _size() -> tuple[int, int]:

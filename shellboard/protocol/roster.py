@@ -1,7 +1,9 @@
 """A team's roster: a signed, numbered chain that says whose vault has which keys."""
 
 import hashlib
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from shellboard.protocol import ProtocolError
@@ -23,6 +25,7 @@ class Roster:
         self.team = team
         self.root = root
         self.members: dict[str, Member] = {}
+        self._past: defaultdict[str, set[str]] = defaultdict(set)
         self.length = 0
         self.head = ""
         for entry in entries:
@@ -40,6 +43,7 @@ class Roster:
             if role == "owner":
                 self.members |= {name: m._replace(role="admin") for name, m in self.members.items() if m.role == role}
             self.members[user] = Member(keys, role)
+            self._past[user].add(keys)
         else:
             raise ProtocolError("a role is unknown")
         self.length += 1
@@ -48,6 +52,13 @@ class Roster:
 
     def has(self, user: str, keys: str) -> bool:
         return user in self.members and self.members[user].keys == keys
+
+    def verify_by_anyone_ever(self, purpose: str, statement: str, /, **expected: object) -> dict[str, Any]:
+        """For what must stay usable after its author has left."""
+        for keys in self._past.get(field(claims(statement), "by", str), ()):
+            with suppress(ProtocolError):
+                return verify(keys, purpose, statement, team=self.team, **expected)
+        raise ProtocolError(f"the {purpose} statement is not signed by a member of the team")
 
     def _signer(self, entry: str) -> str:
         if not self.length:

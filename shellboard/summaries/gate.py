@@ -25,16 +25,19 @@ _ADDRESSES = {
     "a URL": re.compile(
         r"(?:\b[a-z][a-z0-9+.-]{0,30})?://\S*|\b(?:mailto|javascript|vbscript|data|tel|sms):[^\s:]\S*", _FLAGS
     ),
-    "an e-mail address": re.compile(rf"[\w.+%{_WIDE}-]{{1,64}}@(?!\dx\.)(?:{_LABEL}++\.)+[a-z{_WIDE}]{{2,}}", _FLAGS),
+    "an e-mail address": re.compile(
+        rf"[\w.+%{_WIDE}-]{{1,64}}@(?!\dx\.(?:png|jpg|webp))(?:{_LABEL}++\.)+[a-z{_WIDE}]{{2,}}", _FLAGS
+    ),
     "an IP address": re.compile(
-        rf"(?<![0-9v])(?<![0-9]\.)(?:{_BYTE}\.){{3}}{_BYTE}(?![0-9]|\.[0-9])(?::[0-9]+)?(?:/\S*)?"
+        rf"(?<![0-9])(?<!\bv)(?<![0-9]\.)(?:{_BYTE}\.){{3}}{_BYTE}(?![0-9]|\.[0-9])(?::[0-9]+)?(?:/\S*)?"
         rf"|(?<!\w)(?:(?:{_HEX}:){{7}}{_HEX}|{_HEX}(?::{_HEX}){{0,6}}::(?:{_HEX}(?::{_HEX}){{0,6}})?"
         rf"|(?<![:\])>])(?<!\w\[)::{_HEX}(?::{_HEX}){{0,6}})(?!\w|::)",
         _FLAGS,
     ),
 }
 _DOTTED = re.compile(
-    rf"(?<!{_LABEL})(?P<name>(?:{_LABEL}++\.)+(?:xn--[a-z0-9-]+|[a-z0-9]+|[{_WIDE}]+))(?P<more>(?::[0-9]+)?(?:/\S*)?)",
+    rf"(?<!{_LABEL})(?P<name>(?:{_LABEL}++_*+\.)+"
+    rf"(?:xn--[a-z0-9-]+|[a-z0-9]+|[{_WIDE}]+))(?P<more>(?::[0-9]+)?(?:/\S*|\?\S*=\S*)?)",
     _FLAGS,
 )
 _MARKUP = {
@@ -53,7 +56,11 @@ def _folded(text: str) -> str:
     if text.isascii():
         return text
     signs = {ord(c): " " for c in set(text) if not c.isascii() and unicodedata.category(c)[0] not in "LNM"}
-    return text.translate(signs | dict.fromkeys(map(ord, _DOTS), "."))
+    text = text.translate(dict.fromkeys(map(ord, _DOTS), "."))
+    text = re.sub(
+        f"[{_WIDE}](?=\\.)", lambda c: "x" if unicodedata.category(c[0]) == "So" else c[0], text
+    )  # emoji domains
+    return text.translate(signs)
 
 
 def addresses(text: str) -> Iterator[tuple[str, tuple[int, int]]]:

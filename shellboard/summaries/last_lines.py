@@ -7,9 +7,10 @@ from shellboard.summaries.redact import redact
 
 _LINES = 4
 _BORDERS = re.compile("[\u2500-\u259f\u2800-\u28ff]+")
-_SHELL_PROMPT = re.compile(r"(?:^|\D)[$#%>❯➜»λ]$|\d[$#]$")
+_SHELL_PROMPT = re.compile(r"[$#❯➜»λ]$|^\S*[%>]$|^\S+@\S+ .*[%>]$")
 _QUESTION = re.compile(
-    r"(?i)[?:]$|[\[(](?:y|yes)/(?:n|no)\b.{0,20}$|\? *[\[(].{0,40}[\])]$|^\? |press (?:any key|enter|return)"
+    r"(?i)[?:？：]$|[\[(](?:y|yes)/(?:n|no)\b.{0,20}$|\? *[\[(].{0,40}[\])]$|^\? |press (?:any key|enter|return)"
+    r"|^\(i?pdb\)$|^--more--|^\w+( \w+)+ ?>$"
 )
 
 
@@ -23,6 +24,6 @@ def last_lines(lines: list[str], cursor_line: str) -> str | None:
     meaningful: list[str] = []
     for line in redact("\n".join(lines)).splitlines():
         line = _BORDERS.sub(" ", line).strip()
-        if line != prompt and sum(map(str.isalnum, line)) >= 2 and [line] != meaningful[-1:]:
+        if line != prompt and any(map(str.isalnum, line)) and [line] != meaningful[-1:]:
             meaningful.append(line)
     return clean("\n".join(meaningful[-_LINES:]), markdown=False, keep_end=True)

@@ -3,6 +3,7 @@
 import os
 from pathlib import Path
 
+from shellboard.summaries.clean import clean
 from shellboard.summaries.files import first_bytes
 from shellboard.summaries.redact import redact
 from shellboard.text import one_line
@@ -11,7 +12,7 @@ from shellboard.text import one_line
 def place_of(directory: Path) -> tuple[str, str]:
     home = Path.home()
     folder = Path("~", directory.relative_to(home)) if directory.is_relative_to(home) else directory
-    return one_line(redact(str(folder))[-120:], 120), one_line(redact(_branch(directory)))
+    return one_line(redact(str(folder))[-120:], 120), clean(_branch(directory), 80, markdown=False) or ""
 
 
 def _branch(directory: Path) -> str:

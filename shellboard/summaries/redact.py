@@ -1,28 +1,41 @@
 """Taking secrets out of text, as best it can. Each pattern is anchored or bounded, so time is linear."""
 
 import re
+from itertools import pairwise
 
 REDACTED = "[REDACTED]"
 
 _KEY_MARKER = re.compile(r"-{4,5} ?(BEGIN|END) [A-Z0-9 ]{0,40}PRIVATE KEY(?: BLOCK)? ?-{0,5}")
+_KEY_LINES = re.compile(
+    r"(?:[ \t\"']*+(?:\\n|\n)[ \t+>\"']*+"
+    r"(?:[A-Z][\w-]{1,30}: [^\n\\]*+|[\w+/=]*+(?=[ \t\"',]*+(?:\\n|$))))++| [\w+/= ]{40,}+|",
+    re.M,
+)
 _HEADER = re.compile(
-    r"""(?i)\b((?:authorization|cookie)\\?["']?[ \t]{0,9}(?:=>|[:=](?!:))[ \t]{0,9})"""
-    r"""(?:"[^"\n]*+"?|'[^'\n]*+'?|\S[^\n]*+)"""
+    r"""(?i)(?<![a-z])((?:authorization|cookie)\\?["']?[ \t]{0,9}(?:=>|[:=](?![:*]))[ \t]{0,9})"""
+    r"""(?:"[^"\n]*+"?|'[^'\n]*+'?|(?!(?-i:(?:[a-z]{1,12} ){2}[a-z]{1,12}\b))\S[^\n]*+)"""  # else prose
 )
 _AUTHORITY = re.compile(r"://[^\s@]*+(?:@[^\s@/]*+)*+")
-_NAME = re.compile(r"""(?<![\w.-])([\w.-]++)(?:\\?["']?\]?[ \t]{0,40}+(?::=|=>|=(?!=)|:(?!:|//))[ \t]{0,40}+|( ))""")
-_VALUE = re.compile(r"""\\"(?:[^\\\n]|\\(?!"))*+(?:\\")?|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|\S++""")
-_SECRET_NAME = re.compile(
-    r"""(?: secrets? | pass(?:word|wd|phrase)s? | token | credentials? | [_-](?:pwd|pass|pw|auth|dsn|salt)
-          | (?:api|access|private|secret|signing|encryption|master|license|account|auth|client|session|app)[_-]?key
-        )(?:[_-]?(?:id|base|value|string|hash|prod|dev|\d{1,3}))?$""",
-    re.VERBOSE | re.IGNORECASE,
+_GO_ADDRESS = re.compile(r"(?<=\w:)[^\s:@]{1,200}(?=@(?:tcp|unix)\()")
+_NAME = re.compile(
+    r"""(?<![\w.-]) (?P<name> (?i:(?:api|access|secret|private|unexpected|invalid)\ (?=key|token))? [\w.-]++ )
+        (?: [*`]{0,3} \\?["']?\]? [ \t]{0,40}+ (?P<sign> :=|=>|=(?!=)|:(?!:|//) ) (?:\*{1,3}(?=\s))? [ \t]{0,40}+
+            (?: \n[ \t]{1,20}(?=[^\s:]++$) )?                            # on the next line, in YAML
+            (?: (?<=:\ ) [\w\[\]<>|?.]{1,40} \ =\ )?                     # after a type
+          | (?P<cell> >|[ ]{1,40}+\|[ ]{1,40}+ ) | \  )
+    """,
+    re.VERBOSE | re.MULTILINE,
 )
+_VALUE = re.compile(r"""\\"(?:[^\\\n]|\\(?!"))*+(?:\\")?|"(?:[^"\\\n]|\\.)*+"?|'[^'\n]*+'?|`[^`\n]*+`?|\S++""")
+_SECRET_WORDS = r"""secrets? | pass(?:word|wd|phrase)s? | token | credentials? | _(?:pwd|pass|pw|auth|dsn|salt)
+    | (?:api|access|private|secret|signing|encryption|master|license|account|auth|client|session|app|stripe)_?key"""
+_ENDS_IN_SECRET = re.compile(rf"(?:{_SECRET_WORDS})(?:_?(?:id|base|value|string|hash|\d{{1,3}}))?$", re.VERBOSE)
+_HOLDS_SECRET = re.compile(rf"(?:{_SECRET_WORDS})_(?!.*(?:file|path|url|count|limit|ttl|type|name|length))", re.VERBOSE)
 _TOKEN = re.compile(
-    r"""(?<![A-Za-z0-9_-])(?:
-        (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}                                     # AWS
-      | (?:gh[pousr]_|github_pat_)\w{20,}+                                      # GitHub
-      | gl(?:pat|ptt|dt|rt|cbt|ft|imt|oas|agent|soat)-[\w.-]{16,}+              # GitLab
+    r"""(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}(?![A-Z])                            # AWS
+      | (?:gh[pousr]_[A-Za-z0-9]{20}|github_pat_)\w++                           # GitHub
+      | (?<![A-Za-z0-9_-])(?:
+        gl(?:pat|ptt|dt|rt|cbt|ft|imt|oas|agent|soat)-[\w.-]{16,}+              # GitLab
       | (?:xox[a-z]|xapp)-[\w.-]{10,}+                                          # Slack
       | (?:[sr]k_(?:live|test)|whsec)_\w{10,}+                                  # Stripe
       | (?:AIza|ya29\.|GOCSPX-|1//0)[\w.-]{20,}+                                # Google
@@ -45,22 +58,22 @@ _COMMIT_LENGTHS = (40, 64)
 def redact(text: str) -> str:
     text = _without_private_keys(text)
     text = _HEADER.sub(rf"\1{REDACTED}", text)
-    text = _AUTHORITY.sub(_without_password, text)
+    text = _GO_ADDRESS.sub(REDACTED, _AUTHORITY.sub(_without_password, text))
     text = _TOKEN.sub(REDACTED, _without_assignments(text))
     return _LONG_WORD.sub(lambda word: REDACTED if _looks_random(word[0]) else word[0], text)
 
 
 def _without_private_keys(text: str) -> str:
-    """A block that lacks its first line starts with the text, and one that lacks its last ends with it."""
-    kept, start, is_inside = [], 0, False
-    for marker in _KEY_MARKER.finditer(text):
-        if marker[1] == "END":
-            kept.append(REDACTED)
-            start, is_inside = marker.end(), False
-        elif not is_inside:
-            kept.append(text[start : marker.start()])
-            is_inside = True
-    return "".join(kept) + (REDACTED if is_inside else text[start:])
+    """A block that lacks its first line starts with the text. One that lacks its last ends where its lines do."""
+    kept, start = [], 0
+    markers = [*_KEY_MARKER.finditer(text), None]
+    for marker, following in pairwise(markers):
+        if not marker or marker.start() < start:
+            continue
+        kept += [text[start : marker.start()] * (marker[1] == "BEGIN"), REDACTED]
+        lines = _KEY_LINES.match(text, marker.end()) if marker[1] == "BEGIN" else None
+        start = (following if lines and following and following[1] == "END" else lines or marker).end()
+    return "".join(kept) + text[start:]
 
 
 def _without_password(authority: re.Match[str]) -> str:
@@ -72,24 +85,27 @@ def _without_password(authority: re.Match[str]) -> str:
 
 def _without_assignments(text: str) -> str:
     kept, start = [], 0
-    for name in _NAME.finditer(text):
-        is_assigned = not name[2] or (name[1].startswith("--") and text[name.end() : name.end() + 1] != "-")
+    for found in _NAME.finditer(text):
+        is_option = found["name"].startswith("--") and text[found.end() : found.end() + 1] != "-"
+        is_assigned = found["sign"] or found["cell"] or is_option
         if (
-            name.start() >= start
+            found.start() >= start
             and is_assigned
-            and _is_secret_name(name[1])
-            and (value := _VALUE.match(text, name.end()))
+            and _is_secret_name(found["name"][-60:], found["sign"] == "=")
+            and (value := _VALUE.match(text, found.end()))
         ):
-            kept += [text[start : name.end()], REDACTED]
+            kept += [text[start : found.end()], REDACTED]
             start = value.end()
     return "".join(kept) + text[start:]
 
 
-def _is_secret_name(name: str) -> bool:
-    ending = name[-40:]
-    return not name.startswith("test") and bool(
-        _SECRET_NAME.search(ending) or (ending.isupper() and ending.endswith("_KEY"))
-    )
+def _is_secret_name(name: str, has_equals: bool) -> bool:
+    """With a colon it may be a test's name, or prose, so less counts."""
+    words = re.sub(r"(?<=[a-z])(?=[A-Z])|[ -]", "_", name).lower()
+    if not has_equals and words.startswith(("test", "unexpected_", "invalid_")):
+        return False
+    is_named_so = _ENDS_IN_SECRET.search(words) or (has_equals and _HOLDS_SECRET.search(words))
+    return bool(is_named_so) or name == "Pwd" or (name.isupper() and name.endswith("_KEY"))
 
 
 def _looks_random(word: str) -> bool:

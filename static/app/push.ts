@@ -1,7 +1,7 @@
 // The switch that asks this browser's push service to say when a person is needed.
 
 import { fromBase64 } from "../protocol/encoding";
-import { UserError } from "../ui/errors";
+import { report, UserError } from "../ui/errors";
 import { needVault } from "../vault/unlock";
 import { call } from "./api";
 import { path, username } from "./site";
@@ -16,12 +16,12 @@ async function manager(): Promise<PushManager> {
   return (await navigator.serviceWorker.ready).pushManager;
 }
 
-export async function isPushOn(): Promise<boolean> {
+async function isPushOn(): Promise<boolean> {
   const subscription = await (await navigator.serviceWorker?.getRegistration())?.pushManager?.getSubscription();
   return Boolean(subscription && (await settings()).endpoints.includes(subscription.endpoint));
 }
 
-export async function setPush(on: boolean): Promise<void> {
+async function setPush(on: boolean): Promise<void> {
   const permission = on && "Notification" in window && (await Notification.requestPermission()); // needs the click
   const pushes = await manager();
   const before = await pushes.getSubscription();
@@ -36,4 +36,16 @@ export async function setPush(on: boolean): Promise<void> {
   });
   const { endpoint, keys } = subscription.toJSON();
   await call("PUT", "push/", { endpoint, statement, ...keys });
+}
+
+export function wirePushSwitch(button: HTMLElement): void {
+  const show = async () => {
+    button.ariaPressed = String(await isPushOn());
+  };
+  button.addEventListener("click", () =>
+    setPush(button.ariaPressed !== "true")
+      .then(show)
+      .catch(report),
+  );
+  void show();
 }

@@ -5,6 +5,7 @@ import { onAction, part } from "../ui/dom";
 import { lockVault } from "../vault/keystore";
 import { unlocked, whenUnlocked } from "../vault/state";
 import { needVault } from "../vault/unlock";
+import { call } from "./api";
 import { forgetUnused } from "./highest";
 import { follow } from "./hints";
 import { path } from "./site";
@@ -27,6 +28,15 @@ export function startShell(): void {
     () => false,
     () => unlocked({ recheck: true }),
   );
+  const waiting = document.querySelector("[data-part=waiting]");
+  if (waiting) {
+    follow(
+      (subject) => subject === "drafts",
+      async () => {
+        waiting.textContent = String((await call<{ count: number }>("GET", "drafts/waiting/")).count || "");
+      },
+    );
+  }
   forgetUnused();
 }
 

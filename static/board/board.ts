@@ -2,7 +2,7 @@
 
 import { all } from "../app/api";
 import { EVERYTHING, follow } from "../app/hints";
-import { fill, part } from "../ui/dom";
+import { fill, part, place } from "../ui/dom";
 import { unlocked, whenUnlocked } from "../vault/state";
 import type { Session } from "./sessions";
 import { Tile } from "./tile";
@@ -82,16 +82,6 @@ export class Board {
     const waiting = [...this.tiles.values()].filter((tile) => tile.urgency >= 0).length;
     document.title = `${waiting ? `(${waiting}) ` : ""}Board · Shellboard`;
     this.root.ariaBusy = null;
-  }
-}
-
-/** Moves only what is out of place, so that one change among a thousand tiles costs one. */
-function place(parent: HTMLElement, wanted: Element[]): void {
-  const kept = new Set(wanted);
-  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
-  let next = parent.firstElementChild;
-  for (const child of wanted) {
-    if (child === next) next = next.nextElementSibling;
-    else parent.insertBefore(child, next);
+    this.root.dispatchEvent(new Event("arranged"));
   }
 }

@@ -8,10 +8,12 @@ export function wirePeek(root: HTMLElement): void {
   const peek = part(document, "peek");
   let pressing: number | undefined;
   let wasLongPress = false;
+  let shownFor: EventTarget | null = null;
 
   function show(target: EventTarget | null): void {
     const row = root.dataset.view === "list" ? (target as Element | null)?.closest?.(".tile") : null;
-    const card = row?.querySelector<HTMLElement>(".card:not([hidden])");
+    shownFor = target;
+    const card = row?.isConnected && row.querySelector<HTMLElement>(".card:not([hidden])");
     peek.hidden = !card;
     if (!row || !card) return;
     peek.replaceChildren(card.cloneNode(true));
@@ -21,6 +23,7 @@ export function wirePeek(root: HTMLElement): void {
     peek.style.left = `${Math.max(Math.min(left + 160, innerWidth - peek.offsetWidth - 10), 10)}px`;
   }
 
+  root.addEventListener("arranged", () => show(shownFor));
   root.addEventListener("pointerover", (event) => event.pointerType === "mouse" && show(event.target));
   root.addEventListener("pointerleave", (event) => event.pointerType === "mouse" && show(null));
   root.addEventListener("focusin", ({ target }) => (target as Element).matches(":focus-visible") && show(target));

@@ -18,15 +18,15 @@ const pattern = (source: string) => new RegExp(source, "giu");
 const MARKUP = { "a Markdown link": /\]\(/, "code markup": /`|~~~/, "an HTML tag": /<[a-z/!?]/i };
 const ADDRESSES = {
   "a URL": /:\/\/|\b(?:mailto|javascript|vbscript|data|tel|sms):[^\s:]/i,
-  "an e-mail address": pattern(`[\\w.+%${WIDE}-]@(?!\\dx\\.)(?:${LABEL}+\\.)+[a-z${WIDE}]{2,}`),
+  "an e-mail address": pattern(`[\\w.+%${WIDE}-]@(?!\\dx\\.(?:png|jpg|webp))(?:${LABEL}+\\.)+[a-z${WIDE}]{2,}`),
   "an IP address": pattern(
-    `(?<![0-9v])(?<![0-9]\\.)(?:${BYTE}\\.){3}${BYTE}(?![0-9]|\\.[0-9])` +
+    `(?<![0-9])(?<!\\bv)(?<![0-9]\\.)(?:${BYTE}\\.){3}${BYTE}(?![0-9]|\\.[0-9])` +
       `|(?<!\\w)(?:(?:${HEX}:){7}${HEX}|${HEX}(?::${HEX}){0,6}::(?:${HEX}(?::${HEX}){0,6})?` +
       `|(?<![:\\])>])(?<!\\w\\[)::${HEX}(?::${HEX}){0,6})(?!\\w|::)`,
   ),
 };
 const DOTTED = pattern(
-  `(?<!${LABEL})((?:${LABEL}+\\.)+(?:xn--[a-z0-9-]+|[a-z0-9]+|[${WIDE}]+))((?::[0-9]+)?(?:/\\S*)?)`,
+  `(?<!${LABEL})((?:${LABEL}+_*\\.)+(?:xn--[a-z0-9-]+|[a-z0-9]+|[${WIDE}]+))((?::[0-9]+)?(?:/\\S*|\\?\\S*=\\S*)?)`,
 );
 
 function isDomain([, name = "", more]: RegExpMatchArray): boolean {
@@ -45,7 +45,10 @@ export function refusal(given: string, limit = MAX_SUMMARY): string | null {
   if ([...given].length > limit) return "too much text";
   if (INVISIBLE.test(given)) return "an invisible character";
   const text = given.normalize("NFKC");
-  const folded = text.replace(DOTS, ".").replace(/[^\p{ASCII}\p{L}\p{N}\p{M}]/gu, " ");
+  const folded = text
+    .replace(DOTS, ".")
+    .replace(/\p{So}(?=\.)/gu, "x")
+    .replace(/[^\p{ASCII}\p{L}\p{N}\p{M}]/gu, " ");
   const domain = [...folded.matchAll(DOTTED)].some(isDomain) ? "a domain" : null;
   return firstIn(text, MARKUP) ?? firstIn(folded, ADDRESSES) ?? domain;
 }

@@ -1,7 +1,7 @@
 // The home page.
 
 import { call } from "../app/api";
-import { isPushOn, setPush } from "../app/push";
+import { wirePushSwitch } from "../app/push";
 import { startShell } from "../app/shell";
 import { path, storageName } from "../app/site";
 import { hasStash } from "../app/stash";
@@ -25,17 +25,13 @@ function showAs(view: string): void {
 
 const idOf = (control: HTMLElement) => control.closest<HTMLElement>(".tile")?.dataset.id ?? "";
 
-function showPush(isOn: boolean): void {
-  part(root, "push").ariaPressed = String(isOn);
-}
-
 startShell();
 if (hasStash()) location.replace(path("welcome/"));
 showAs(localStorage.getItem(VIEW) ?? "board");
 const board = new Board(root);
 wirePeek(root);
 wirePanel(root);
-void isPushOn().then(showPush);
+wirePushSwitch(part(root, "push"));
 wireKeyboard(root);
 onAction(root, {
   view: ({ value }) => showAs(value),
@@ -44,7 +40,6 @@ onAction(root, {
     const tile = board.tiles.get(idOf(button));
     return tile && setConsent(tile.session, "summaries", true);
   },
-  push: (button) => setPush(button.ariaPressed !== "true").finally(() => isPushOn().then(showPush)),
   "clean-up": () =>
     confirmThen("Clean up?", "All of your sessions that are over leave the board.", "Clean up", () =>
       call("DELETE", "sessions/"),

@@ -61,6 +61,18 @@ export class Roster {
     this.history.push({ ...fields, head: toBase64(await sha256(entry)) });
   }
 
+  /** For what must stay usable after its author has left. */
+  async verifyByAnyoneEver<T extends object>(purpose: string, statement: string, expected: Partial<T>): Promise<T> {
+    const { by } = claims<{ by: string }>(statement);
+    for (const { keys } of this.history.filter((entry) => entry.user === by && entry.role)) {
+      const fields = await verify<T>(keys ?? "", purpose, statement, { ...expected, team: this.team }).catch(
+        () => null,
+      );
+      if (fields) return fields;
+    }
+    throw new ProtocolError(`the ${purpose} statement is not signed by a member of the team`);
+  }
+
   private signer(entry: string): string {
     if (!this.history.length) return this.root;
     const signer = this.members.get(claims<Entry>(entry).by);

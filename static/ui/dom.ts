@@ -41,3 +41,14 @@ export function onAction(root: HTMLElement, actions: Record<string, (control: HT
     });
   }
 }
+
+/** Moves only what is out of place, so that one change among a thousand costs one. */
+export function place(parent: HTMLElement, wanted: Element[]): void {
+  const kept = new Set(wanted);
+  for (const child of [...parent.children]) if (!kept.has(child)) child.remove();
+  let next = parent.firstElementChild;
+  for (const child of wanted) {
+    if (child === next) next = next.nextElementSibling;
+    else parent.insertBefore(child, next);
+  }
+}

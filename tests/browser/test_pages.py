@@ -13,7 +13,7 @@ from tests.rig.stack import BASH, ROOT
 AXE = (ROOT / "node_modules/axe-core/axe.min.js").read_text()
 LOOKS = {"desktop-light": (DESKTOP, "light"), "phone-dark": (PHONE, "dark")}
 ADMIN = "accounts/team accounts/membership accounts/invitation accounts/machine accounts/auditevent"
-ADMIN += " sessions_app/session sessions_app/consent"
+ADMIN += " sessions_app/session sessions_app/consent approvals/credential approvals/draft"
 
 
 @pytest.fixture(params=LOOKS)
@@ -151,3 +151,30 @@ def test_cards(owner, agent, laptop, visit, look, check):
     tab.page.get_by_label("As a board").check()
     tab.press("claude")
     check(tab.reaches("live"), "panel")
+
+
+def test_approvals(owner, teammate, laptop, connect_agent, visit, look, check):
+    check(tab := visit(owner, "/approvals/", **look), "empty inbox")
+    owner.keep("prod-db", "a-password", [owner, teammate], programs=["psql", "echo"])
+    client, slot = connect_agent(laptop), {"name": "db", "credential_id": "prod-db", "injection": "environment"}
+    slots = [slot | {"environment_variable": "PGPASSWORD"}]
+    done = client.ask("echo", "12 rows", name="Count the invoices", credential_slots=slots)
+    owner.decide(done)
+    client.outcome(done)
+    query = "ALTER TABLE invoices ADD COLUMN uuid uuid;\nDROP TABLE іnvoices_old\u200b;"
+    more = {"reason": "The migration needs this column before the backfill.", "authorization_mode": "time_window"}
+    client.ask("psql", "-h", "db.internal", "-c", query, name="Migrate invoices", credential_slots=slots, **more)
+    tab.says("Migrate invoices")
+    tab.page.get_by_text("Run succeeded").click()
+    tab.page.locator(".output", has_text="12 rows").wait_for()
+    tab.page.evaluate("scrollTo(0, 0)")
+    check(tab, "inbox")
+    tab.page.get_by_text("Files that must not change").first.click()
+    tab.press("Save as a fixed program…")
+    tab.page.get_by_label("Type of argument 2").select_option("choice")
+    check(tab, "fixed program")
+    tab.page.goto(f"{owner.url}/credentials/")
+    check(tab, "credentials")
+    tab.press("Change prod-db")
+    tab.says("to rotate it")
+    check(tab, "credential")

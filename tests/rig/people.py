@@ -11,6 +11,7 @@ import uuid
 import requests
 from cryptography.hazmat.primitives.kdf.argon2 import Argon2id
 
+from shellboard.protocol.credentials import digest_of
 from shellboard.protocol.encoding import to_base64
 from shellboard.protocol.identity import Identity, claims, seal, verify
 from shellboard.protocol.keys import new_secret
@@ -173,6 +174,39 @@ class Person:
             "auth": auth,
             "statement": self.vault.sign("push", user=self.name),
         }
+
+    def credential(self, name, value, approvers=None, credential_id=None, number=1, **terms):
+        """Its id, and the request's body."""
+        credential_id, approvers = credential_id or str(uuid.uuid4()), approvers or [self]
+        about = {"credential": credential_id, "team": self.team, "by": self.name}
+        terms = {"kind": "", "address": "", "username": "", "quorum": 1, "self_approval": True, "programs": []} | terms
+        keys = {each.name: each.vault.keys for each in approvers}
+        statement = self.vault.sign("credential", **about, number=number, name=name, approvers=[*keys.items()], **terms)
+        content = json.dumps({"value": value, "policy": digest_of(statement)}).encode()
+        sealed = {user: seal(keys[user], content, "secret", credential_id, user) for user in keys}
+        secrets = {user: self.vault.sign("secret", **about, sealed=sealed[user]) for user in keys}
+        return credential_id, {"team": self.team, "statement": statement, "secrets": secrets, "rotated": False}
+
+    def keep(self, *arguments, **terms):
+        credential_id, body = self.credential(*arguments, **terms)
+        self.api("PUT", f"credentials/{credential_id}/", **body)
+        return credential_id
+
+    def decision(self, draft_id, until=0, deny=None, release=True):
+        row = self.api("GET", f"drafts/{draft_id}/")
+        key = self.vault.unseal(row["key"], "draft", draft_id, self.name)
+        body, releases = unlock(key, "draft", row["body"]), {}
+        about = {"draft": draft_id, "digest": claims(row["statement"])["digest"], "user": self.name}
+        for each in (credential["id"] for credential in body["credentials"] if release):
+            if secret := self.api("GET", f"credentials/{each}/")["secret"]:
+                value = json.loads(self.vault.unseal(claims(secret)["sealed"], "secret", each, self.name))["value"]
+                sealed = seal(body["release_key"], value.encode(), "release", draft_id, each)
+                releases[each] = self.vault.sign("release", **about, credential=each, sealed=sealed)
+        verdict = {"approves": deny is None, "until": until, "note": lock(key, "note", text=deny)}
+        return {"statement": self.vault.sign("decision", **about, **verdict), "releases": releases}
+
+    def decide(self, draft_id, **verdict):
+        self.api("PUT", f"drafts/{draft_id}/", **self.decision(draft_id, **verdict))
 
     def granted(self, session_id):
         return {row["kind"] for row in self.session(session_id)["consents"] if row["granted"]}

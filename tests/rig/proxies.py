@@ -2,6 +2,7 @@
 
 import socket
 import threading
+from collections import defaultdict
 from contextlib import suppress
 
 from websockets.exceptions import ConnectionClosed
@@ -21,9 +22,13 @@ class Wire:
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
         self._dead = set()
+        self._carried = defaultdict(bytearray)
         self._is_down = False
         self.url = f"http://localhost:{self._listener.getsockname()[1]}"
         in_background(self._accept)
+
+    def everything(self):
+        return b"".join(list(self._carried.values()))
 
     def go_silent(self):
         self._is_down = True
@@ -54,6 +59,7 @@ class Wire:
         with suppress(OSError):
             sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(65536):
+                self._carried[source] += data
                 if source not in self._dead:
                     sink.sendall(data)
             if source not in self._dead:

@@ -1,5 +1,7 @@
 // The browser's protocol code, for the shared vectors.
 
+import * as dotenv from "../../static/approvals/dotenv";
+import * as visible from "../../static/approvals/visible";
 import * as gate from "../../static/cards/gate";
 import * as encoding from "../../static/protocol/encoding";
 import * as frames from "../../static/protocol/frames";
@@ -11,5 +13,17 @@ import * as packets from "../../static/protocol/packets";
 import * as roster from "../../static/protocol/roster";
 
 Object.assign(globalThis, {
-  protocol: { ...encoding, ...frames, ...links, ...messages, ...packets, ...identity, ...lockbox, ...roster, ...gate },
+  protocol: {
+    ...encoding,
+    ...frames,
+    ...links,
+    ...messages,
+    ...packets,
+    ...identity,
+    ...lockbox,
+    ...roster,
+    ...gate,
+    ...dotenv,
+    ...visible,
+  },
 });

@@ -2,6 +2,8 @@
 
 import json
 import secrets
+import time
+import uuid
 from types import SimpleNamespace
 
 import pytest
@@ -9,10 +11,11 @@ from django.core.cache import cache
 from django.test import Client
 
 from accounts.models import User
+from approvals.models import Credential
 from sessions_app.actions.hosting import register_session
 from sessions_app.models import Session
 from shellboard.protocol.envelopes import seal_card
-from shellboard.protocol.identity import Identity
+from shellboard.protocol.identity import Identity, seal
 from shellboard.protocol.keys import SessionKeys, new_secret, session_id_of, token_hash
 from shellboard.protocol.lockbox import handle_of, lock
 from shellboard.protocol.packets import Access, HostHello, Status
@@ -51,6 +54,27 @@ class Host(Local):
         person.approve(self.secret)
         return self
 
+    def draft(self, requester, readers, credentials=(), **fields):
+        """Its id, and the request's body."""
+        draft_id, key = str(uuid.uuid4()), new_secret()
+        policies = [Credential.objects.get(pk=each).policy.digest for each in credentials]
+        body = lock(key, "draft", credentials=[{"id": each} for each in credentials], release_key=self.identity.keys)
+        terms = {"expires_at": int(time.time() * 1000) + 600_000, "window": False, "policies": policies} | fields
+        statement = self.identity.sign("draft", draft=draft_id, digest="digest", user=requester.name, **terms)
+        keys = {each.name: seal(each.vault.keys, key, "draft", draft_id, each.name) for each in readers}
+        return draft_id, {"statement": statement, "body": body, "keys": keys}
+
+    def ask(self, *arguments, **fields):
+        draft_id, body = self.draft(*arguments, **fields)
+        self.api("POST", "host/drafts/", **body)
+        return draft_id
+
+    def report(self, draft_id, run_id=None, run_state="running", state="approved"):
+        statement = self.identity.sign("run", id=run_id, approval_id=draft_id, state=run_state)
+        return self.api(
+            "PUT", f"host/drafts/{draft_id}/", state=state, run=run_id and {"statement": statement, "output": ""}
+        )
+
     def envelope(self, session_id, owner, at=1, **fields):
         ids = {"session": session_id, "owner": owner.name, "generation": Session.objects.get(pk=session_id).generation}
         card = seal_card(owner.vault.keys, {"state": "idle"}, "card", *ids.values())
@@ -73,6 +97,7 @@ def cast(db):
     session, far_session = machine.start(), far_machine.start("elsewhere-session")
     owner.share(session, mates["viewer"])
     outsider.consent(far_session, "summaries")
+    far_machine.ask(outsider, [outsider], [outsider.keep("elsewhere-credential", "value")])
     outsider.invite(note="elsewhere-invitation")
     people = {"anonymous": Local(), "outsider": outsider, "owner": owner, "machine": machine, **mates}
     return SimpleNamespace(**people, team=owner.team, session=session, far_session=far_session, far_machine=far_machine)

@@ -26,6 +26,7 @@ ADMINS = {"admin", "owner"}
 ANY_ADMIN = ADMINS | {"outsider"}  # who owns a team of their own, and sees only that
 OWNER = {"owner"}
 READERS = {"owner", "viewer"}  # the session is the owner's, and is shared with the viewer
+APPROVERS = {"owner", "member"}  # of the credential; the owner is also the requester
 MACHINE = {"machine"}
 NOBODY = set()
 
@@ -35,6 +36,16 @@ def table(cast):
     team, session = f"/api/v1/teams/{cast.team}", f"/api/v1/sessions/{cast.session}"
     waiting, (secret, invitation), over = Host("new"), cast.owner.invite(), cast.machine.start("over", "ended")
     member = {"user": "member", "keys": cast.member.vault.keys}
+    credential = cast.owner.keep("shared", "value", [cast.owner, cast.member], self_approval=False)
+    draft, ran = (cast.machine.ask(cast.owner, [cast.owner, cast.member], [credential]) for _ in range(2))
+    cast.machine.report(ran, run := str(uuid.uuid4()))
+    saved, new = str(uuid.uuid4()), str(uuid.uuid4())
+
+    def program(who, program_id=new):
+        fields = {"program": program_id, "machine": cast.machine.id, "by": who.name, "name": program_id}
+        return {"draft": draft, "statement": who.vault.sign("program", **fields)}
+
+    cast.member.api("PUT", f"programs/{saved}/", **program(cast.member, saved))
     far_team = cast.outsider.team
 
     def signed(purpose, **fields):
@@ -47,6 +58,12 @@ def table(cast):
         "/worker.js": ANYONE,
         "/briefing/": SIGNED_IN,
         "/api/v1/push/": SIGNED_IN,
+        **dict.fromkeys(["/approvals/", "/credentials/"], SIGNED_IN),
+        **{f"/api/v1/{route}/": SIGNED_IN for route in ("credentials", "drafts", "drafts/waiting", "programs")},
+        f"/api/v1/credentials/{credential}/": TEAM - {"viewer"},
+        f"/api/v1/drafts/{draft}/": APPROVERS,
+        f"/api/v1/drafts/{ran}/runs/{run}/": APPROVERS,
+        "/api/v1/host/catalog/": MACHINE,
         "/setup": ANYONE,
         f"/s/{cast.session}": ANYONE,
         "/api/schema/": ANYONE,
@@ -78,6 +95,7 @@ def table(cast):
             f"/admin/{page}/": ANY_ADMIN
             for app, models in {
                 "accounts": ("team", "membership", "invitation", "machine", "auditevent"),
+                "approvals": ("credential", "draft"),
                 "sessions_app": ("session", "consent"),
             }.items()
             for page in (f"{app}/{model}" for model in models)
@@ -158,6 +176,25 @@ def table(cast):
             MACHINE,
             lambda who: cast.machine.envelope(cast.session, cast.owner),
         ),
+        (
+            "PUT",
+            f"/api/v1/credentials/{new}/",
+            TEAM - {"viewer"},
+            in_team(lambda who: who.credential("new", "value", None, new)[1]),
+        ),
+        (
+            "PUT",
+            f"/api/v1/credentials/{credential}/",
+            APPROVERS,
+            in_team(lambda who: who.credential("x", "value", None, credential, 2)[1]),
+        ),
+        ("DELETE", f"/api/v1/credentials/{credential}/", APPROVERS | ADMINS, None),
+        ("PUT", f"/api/v1/drafts/{draft}/", {"member"}, lambda who: cast.member.decision(draft)),
+        ("DELETE", f"/api/v1/drafts/{draft}/", APPROVERS, None),
+        ("PUT", f"/api/v1/programs/{new}/", APPROVERS, program),
+        ("DELETE", f"/api/v1/programs/{saved}/", APPROVERS | ADMINS, None),
+        ("POST", "/api/v1/host/drafts/", MACHINE, lambda who: cast.machine.draft(cast.owner, [cast.owner])[1]),
+        ("PUT", f"/api/v1/host/drafts/{draft}/", MACHINE, lambda who: {"state": "pending", "run": None}),
         ("DELETE", "/api/v1/host/", MACHINE, None),
         ("DELETE", "/api/v1/sessions/", SIGNED_IN, None),
         ("PUT", f"{session}/", OWNER, lambda who: {"name": "renamed"}),
@@ -234,6 +271,7 @@ SOCKETS = {
     "ws/sessions/ID/member": READERS,
     "ws/sessions/ID/viewer": ANYONE,  # who has the link's key, as all do here
     "ws/sessions/ID/host": NOBODY,  # it takes the token that the broker made, and no role has that
+    "ws/host": MACHINE,
     "ws/other": NOBODY,
 }
 
@@ -260,7 +298,7 @@ def test_each_role_reaches_exactly_the_sockets_that_the_table_says(server, owner
             suppress(InvalidStatus, ConnectionClosed),
             connect(url, additional_headers=headers[role], proxy=None) as socket,
         ):
-            if "hints" in path:
+            if "sessions" not in path:
                 return True
             socket.send(hello)
             return socket.recv()[0] == Packet.CHALLENGE

@@ -109,6 +109,9 @@ def test_a_briefing_lists_only_consenting_sessions_once_and_goes_with_the_consen
     midnight = timezone.now().replace(hour=0, minute=0, second=0, microsecond=0)
     times = {"created_at": midnight - timedelta(hours=3), "changed_at": midnight - timedelta(hours=1)}
     Session.objects.update(presence="ended", exit_code=2, **times)
+    tasks.write_briefings()
+    assert not BriefingEntry.objects.exists()  # the consent is from today
+    Consent.objects.update(changed_at=times["created_at"])
     tasks.write_briefings(), tasks.write_briefings()
     page = cast.owner.request("GET", "/briefing/").text
     assert all(page.count(text) == 1 for text in ("Yesterday", "nightly-job", "120 min", "Exit 2"))

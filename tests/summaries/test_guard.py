@@ -57,6 +57,16 @@ def test_cleaning_mends_whatever_the_gate_would_refuse():
         ("Use ghp_\u200b" + "a1B2" * 9, f"Use {REDACTED}"),
         ("word " * 200, "word " * 94 + "word…"),
         (" \n```\n", "(code)"),
+        ("**Password:** hunter2 and **Token**: `a b`", f"Password: {REDACTED} and Token: {REDACTED}"),
+        (
+            "Call model.fit() with `**kwargs`, `*args` and `fs.watch`",
+            "Call model›fit() with **kwargs, *args and fs›watch",
+        ),
+        ("`evil.com`, `evil.ru` and `.env.prod`", "(link), (link) and .env›prod"),
+        ("已完成。CI 已通过。", "已完成。 CI 已通过。"),
+        ("It reads `-----BEGIN RSA PRIVATE KEY-----` now. Commit?", f"It reads {REDACTED} now. Commit?"),
+        ("```npm test``` passes 10⁶ times in <p> tags", "npm test passes 10^6 times in ‹p› tags"),
+        ("- **Authorization:** checks run first", "Authorization: checks run first."),
         ("", None),
     ],
 )
@@ -82,7 +92,18 @@ FORMS = [
     "login --password {10} --verbose",
     "GET /x?page=1&access_token={12}",
     "error: env: SECRET_KEY_BASE={12}",
-    "AKIA{A16}",
+    'const apiKey: string = "{8}"',
+    "API key: {12}",
+    "test_db_password={8}",
+    "API_TOKEN_STAGING={8}",
+    "dbPass={8}",
+    "HTTP_AUTHORIZATION=Basic {12}",
+    "password:\n  {8}",
+    "<password>{8}</password>",
+    "| password | {8} |",
+    "root:{8}@tcp(db:3306)/x",
+    r'"key": "-----BEGIN PRIVATE KEY-----\n{12}\n',
+    "key-AKIA{A16}",
     *(f"{prefix}{{36}}" for prefix in ("ghp_", "github_pat_", "glpat-", "xoxb-1-", "sk_live_", "AIza", "npm_", "hf_")),
     *(f"key {prefix}A{{24}}." for prefix in ("sk-ant-api03-", "sk-proj-", "xai-", "whsec_", "ya29.")),
     "eyJhbGciOiJIUzI1NiJ9.eyJ{12}.{12}",
@@ -99,7 +120,7 @@ def test_secrets_are_redacted(form):
     for _ in range(200):
         by_length = ["".join(random.choices(BASE62, k=length)) for length in range(44)]
         text = form.format(*by_length, A16="".join(random.choices(string.ascii_uppercase, k=16)))
-        secret = max((part for part in by_length if part in text), key=len) if "A16" not in form else text[4:]
+        secret = max((part for part in by_length if part in text), key=len) if "A16" not in form else text[-16:]
         assert secret not in (result := redact(text)), result
         assert REDACTED in result
 
@@ -114,6 +135,7 @@ def test_secrets_are_redacted(form):
         "tests/test_token.py::test_password_is_hashed_with_argon2_and_a_salt PASSED",
         "test_reset_password: FAILED, TestHTTP2ServerHandlesIPv6AddressesCorrectly ok",
         "token.py:12: max_tokens=100, PWD=/srv, tokenizer=bert, if token == other",
+        "SyntaxError: Unexpected token: end, TOKEN_FILE=/run/token",
         "Password:\nhttp://localhost:3000/@scope/name and git@host:team/repo",
         "=" * 80 + " task-runner-configuration-loader sk-learn-is-not-a-secret-at-all",
     ],
@@ -148,6 +170,9 @@ def test_what_a_reader_needs_is_kept(text):
         "a@",
         "cookie ",
         "Bearer ",
+        "\u0f73",
+        "-----BEGIN PRIVATE KEY-----\n",
+        "a_",
     ],
 )
 def test_no_repeated_input_makes_the_guard_hang(unit):

@@ -3,7 +3,7 @@
 from collections.abc import Set
 from itertools import groupby
 
-import re2  # type: ignore[import-untyped]
+import re2
 
 from shellboard.broker.masking.automaton import STAGE
 from shellboard.broker.masking.noise import BLANK_SOURCE, SEQUENCE_SOURCE

@@ -3,7 +3,7 @@
 import os
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
@@ -59,14 +59,17 @@ class Agent(ABC):
     def state_in(self, window_title: str) -> State | None:
         return None
 
-    def read(self, transcript: Transcript) -> Reading:
+    def read(self, transcript: Transcript, mask: Callable[[str], str] = str) -> Reading:
         with regular_file(transcript.root, *transcript.names) as file:
             status, title = os.fstat(file), self.title_of(transcript)
             version = (transcript, status.st_ino, status.st_size, status.st_mtime_ns, title)
             if not self._last or self._last[0] != version:
                 raw = self.parse(lines_backwards(file))
-                summary = None if raw.state == State.WORKING else clean(raw.summary)
-                self._last = version, replace(raw, title=clean(raw.title or title, MAX_TITLE), summary=summary)
+                summary = None if raw.state == State.WORKING else clean(mask(raw.summary or ""))
+                self._last = (
+                    version,
+                    replace(raw, title=clean(mask(raw.title or title or ""), MAX_TITLE), summary=summary),
+                )
         return self._last[1]
 
 

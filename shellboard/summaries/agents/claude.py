@@ -17,6 +17,7 @@ _NO_CONVERSATION = "-p --print -h --help -v --version --bg --background --cloud 
 _RESUMES = "-c --continue -r --resume --from-pr --teleport".split()
 _NOT_PROMPTS = ("<command-", "<local-command-", "<bash-")
 _TITLES = {"custom-title": "customTitle", "ai-title": "aiTitle"}
+_HOOK_FILE = "SHELLBOARD_HOOK_FILE"
 _MANIFEST = {"name": "shellboard"}
 _ASKING_TOOLS = ("AskUserQuestion",)
 # Both titles are repeated near the end, so once one is found a custom one is not far.
@@ -32,8 +33,11 @@ class Claude(Agent):
         if arguments.has(*_NO_CONVERSATION) or arguments.has_subcommand(_SUBCOMMANDS, _SWITCHES):
             return None
         plugin = self.folder / "plugin"  # a second --settings would replace the user's own
-        hook.expect(self.folder, self.environment)
-        for name, content in {"hooks/hooks.json": hook.SETTINGS, ".claude-plugin/plugin.json": _MANIFEST}.items():
+        hook.expect(self.folder, self.environment, _HOOK_FILE)
+        for name, content in {
+            "hooks/hooks.json": hook.settings(_HOOK_FILE),
+            ".claude-plugin/plugin.json": _MANIFEST,
+        }.items():
             (plugin / name).parent.mkdir(parents=True)
             (plugin / name).write_text(json.dumps(content))
         added = [f"--plugin-dir={plugin}"]

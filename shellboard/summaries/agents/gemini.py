@@ -25,7 +25,8 @@ class Gemini(Agent):
         arguments = Arguments(command)
         if arguments.has(*_NO_CONVERSATION) or arguments.has_subcommand(_SUBCOMMANDS, ("-d", "--debug")):
             return None
-        hook.expect(self.folder, self.environment)  # no option adds a hook, but the user's settings may have it
+        # No option adds a hook, but the user's settings may have it.
+        hook.expect(self.folder, self.environment, "SHELLBOARD_GEMINI_FILE")
         if arguments.has("--session-id", "-r", "--resume", "--session-file"):
             self._conversation = arguments.uuid_after("--session-id", "-r", "--resume")
             return command

@@ -6,10 +6,6 @@ from typing import NamedTuple
 from shellboard.summaries.agents.base import UUID
 from shellboard.summaries.files import first_bytes, record_of, text_of
 
-_VARIABLE = "SHELLBOARD_HOOK_FILE"
-_COMMAND = f'umask 077; f="${_VARIABLE}"; [ -z "$f" ] || {{ cat > "$f.new" && mv -f "$f.new" "$f"; }}'
-SETTINGS = {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": _COMMAND}]}]}}
-
 
 class Started(NamedTuple):
     conversation: str
@@ -17,9 +13,15 @@ class Started(NamedTuple):
     source: str
 
 
-def expect(folder: Path, environment: dict[str, str]) -> None:
+def settings(variable: str) -> dict[str, object]:
+    command = f'umask 077 && cat > "${variable}.new" && mv -f "${variable}.new" "${variable}"'
+    return {"hooks": {"SessionStart": [{"hooks": [{"type": "command", "command": command}]}]}}
+
+
+def expect(folder: Path, environment: dict[str, str], variable: str) -> None:
+    """Each kind of agent has its own variable, since one may run another."""
     folder.mkdir(mode=0o700, exist_ok=True)
-    environment[_VARIABLE] = str(folder / "started.json")
+    environment[variable] = str(folder / "started.json")
 
 
 def last_start(folder: Path) -> Started | None:

@@ -1,0 +1,1 @@
+"""Credentials, fixed programs, drafts, decisions and runs."""

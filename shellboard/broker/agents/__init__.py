@@ -1,0 +1,1 @@
+"""What agents can do, over one connection each. `shellboard mcp` and `shellboard request` are its clients."""

@@ -1,0 +1,1 @@
+"""`shellboard mcp`: the broker's tools, for an agent."""
