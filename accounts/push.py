@@ -2,16 +2,15 @@
 
 import json
 import logging
-from functools import cache
 from urllib.parse import urlsplit
 
 import requests
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from django.conf import settings
-from django.utils.crypto import salted_hmac
 
 from accounts.models import PushSubscription
+from accounts.server_keys import server_identity
 from shellboard.protocol.encoding import to_base64
 
 # People supply the address that the server calls, so only the browsers' own services are taken.
@@ -27,11 +26,8 @@ def is_push_service(endpoint: str) -> bool:
     return is_known or f"{scheme}://{place}" in settings.PUSH_ORIGINS
 
 
-@cache
 def _server_key() -> ec.EllipticCurvePrivateKey:
-    """From the secret key, so that every node has the same one."""
-    seed = salted_hmac("shellboard.push", "vapid", algorithm="sha256").digest()
-    return ec.derive_private_key(int.from_bytes(seed[:31]) + 1, ec.SECP256R1())
+    return server_identity("push").signing
 
 
 def public_key() -> str:

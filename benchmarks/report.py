@@ -23,8 +23,10 @@ def render(run: Run) -> str:
         if target := result.target:
             word = "holds " if target.holds else "MISSED"
             verdicts.append(f"{word}  {target.text}: {target.against.ratio:.2f} times {target.against.peer}")
-    features = [["", "Median", "Worst"]]
-    features += [[title, _number(median(samples)), _number(max(samples))] for title, samples in run.features.items()]
+    features = [["", "Median", "Lowest", "Highest"]]
+    features += [
+        [title, *(_number(pick(samples)) for pick in (median, min, max))] for title, samples in run.features.items()
+    ]
     parts = [heading, _table(main), "\n".join(notes), _table(details), _table(features), "\n".join(verdicts)]
     return "\n\n".join(filter(None, parts))
 

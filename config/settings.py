@@ -134,7 +134,7 @@ REST_FRAMEWORK = {
     "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
     "DEFAULT_PAGINATION_CLASS": "accounts.api.policies.Pages",
     "DEFAULT_THROTTLE_CLASSES": ["accounts.api.policies.Throttle"],
-    "DEFAULT_THROTTLE_RATES": {"person": "1200/min", "machine": "3000/min", "open": "60/min"},
+    "DEFAULT_THROTTLE_RATES": {"person": "1200/min", "machine": "3000/min", "open": "60/min", "ticket": "20/min"},
     "DEFAULT_SCHEMA_CLASS": "accounts.api.schema.Schema",
     "EXCEPTION_HANDLER": "accounts.api.base.explain",
     "NUM_PROXIES": 0,  # the gateway has already dealt with forwarded addresses

@@ -11,7 +11,7 @@ from accounts.access import subscriptions_of
 from accounts.api.base import MachineEndpoint, Statement, done
 from sessions_app import access
 from sessions_app.actions.common import MAX_COUNTER
-from sessions_app.actions.envelopes import publish_envelope
+from sessions_app.actions.envelopes import issue_ticket, publish_envelope
 from sessions_app.actions.hosting import synchronise
 from sessions_app.models import Envelope
 from shellboard.protocol.consents import CONSENTS
@@ -84,3 +84,22 @@ class SessionEnvelope(MachineEndpoint):
         """Replace the session's sealed card."""
         publish_envelope(self.machine, access.session_on(self.machine, session_id), **self.given(EnvelopeSerializer))
         return done()
+
+
+class EnclaveSerializer(serializers.Serializer[Any]):
+    enclave = serializers.RegexField("^[0-9a-f]{64}$", help_text="The SHA-256 of the attested summarizer's keys.")
+
+
+class SummaryTicketSerializer(serializers.Serializer[Any]):
+    ticket = Statement()
+
+
+class SummaryTicket(MachineEndpoint):
+    serializer_class = SummaryTicketSerializer
+    throttle_scope = "ticket"
+
+    @extend_schema(request=EnclaveSerializer)
+    def post(self, request: Request, session_id: str) -> Response:
+        """A ticket for one summary, good for a minute. It needs the summaries consent."""
+        session = access.session_on(self.machine, session_id)
+        return self.show({"ticket": issue_ticket(self.machine, session, **self.given(EnclaveSerializer))})

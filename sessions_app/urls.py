@@ -20,4 +20,5 @@ api_patterns = [
     path("sessions/<slug:session_id>/consents/<slug:kind>/", api.SessionConsent.as_view()),
     path("host/sessions/<slug:session_id>/", host_api.SessionPolicy.as_view()),
     path("host/sessions/<slug:session_id>/envelope/", host_api.SessionEnvelope.as_view()),
+    path("host/sessions/<slug:session_id>/ticket/", host_api.SummaryTicket.as_view()),
 ]

@@ -20,7 +20,7 @@ class ServerError(UserError):
         self.status = status
 
 
-class _NoRedirects(HTTPRedirectHandler):
+class NoRedirects(HTTPRedirectHandler):
     def redirect_request(self, *_: Any, **__: Any) -> None:
         """The token would follow one anywhere."""
 
@@ -28,7 +28,7 @@ class _NoRedirects(HTTPRedirectHandler):
 def call(site: Site, method: str, path: str, token: str = "", **body: object) -> dict[str, Any]:
     headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
     request = Request(f"{site.url}/{path}", json.dumps(body).encode() if body else None, headers, method=method)
-    opener = build_opener(ProxyHandler({} if site.is_loopback else None), _NoRedirects)
+    opener = build_opener(ProxyHandler({} if site.is_loopback else None), NoRedirects)
     try:
         with opener.open(request, timeout=10) as response:
             return dict(json.loads(response.read(_MAX_ANSWER) or "{}"))

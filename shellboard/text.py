@@ -8,7 +8,7 @@ MAX_NAME_LENGTH = 80
 _SECONDS_IN = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _MAX_DURATION = 365 * _SECONDS_IN["d"]
 _DURATION_PART = r"(\d{1,9}(?:\.\d+)?)(d(?:ays?)?|h(?:ours?|rs?)?|m(?:in(?:ute)?s?)?|s(?:ec(?:ond)?s?)?)"
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]?|[\]PX^_][^\x07\x18\x1a\x1b]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~]?)")
+_ESCAPE = re.compile(r"\x1b(?:\[[0-?]*+[ -/]*+[@-~]?|[\]PX^_][^\x07\x18\x1a\x1b\n]*+(?:\x07|\x1b\\)?|[ -/]*+[0-~]?)")
 
 
 def without_escapes(text: str) -> str:

@@ -21,5 +21,5 @@ class Throttle(throttling.ScopedRateThrottle):
 
     def get_cache_key(self, request: Request, view: Any) -> str | None:
         if isinstance(request.auth, Machine):
-            return f"throttle_machine_{request.auth.pk}"
+            return f"throttle_{self.scope}_{request.auth.pk}"
         return super().get_cache_key(request, view)

@@ -90,9 +90,7 @@ def submit_draft(machine: Machine, statement: str, body: str, keys: dict[str, st
 def close_draft(actor: audit.Actor | None, draft: Draft, state: State) -> None:
     """With no actor, its time is up."""
     draft = locked(draft)
-    is_running = (
-        state == State.REVOKED and draft.state == State.APPROVED and draft.runs.filter(state__in=ACTIVE).exists()
-    )
+    is_running = state == State.REVOKED and draft.state != state and draft.runs.filter(state__in=ACTIVE).exists()
     if draft.is_open or is_running:
         draft.state, draft.is_open = state, False
         draft.save(update_fields=["state", "is_open"])

@@ -1,16 +1,22 @@
 """Envelopes. The server checks whose they are, and cannot open them."""
 
+import secrets
+import time
+
 from django.db import transaction
 from django.db.models import F
 
-from accounts import background, tasks
+from accounts import audit, background, tasks
 from accounts.access import vault_of
 from accounts.errors import require
 from accounts.models import Machine
+from accounts.server_keys import server_identity
 from sessions_app.actions.common import MAX_COUNTER, tell_boards
 from sessions_app.models import Envelope, Session
 from shellboard.protocol.encoding import field
 from shellboard.protocol.identity import verify
+
+_TICKET_SECONDS = 60
 
 
 @transaction.atomic
@@ -19,7 +25,7 @@ def publish_envelope(machine: Machine, session: Session, statement: str, *, noti
     fields = verify(machine.keys, "envelope", statement, session=session.pk)
     at = max(min(field(fields, "at", int), MAX_COUNTER), 0)
     session = Session.objects.select_for_update().get(pk=session.pk)  # so a wipe comes wholly before or after
-    require(session.consents.filter(kind="summaries", granted=True).exists(), "Summaries are off for this session.")
+    _require_consent(session)
     is_current = (fields.get("generation"), fields.get("owner")) == (session.generation, str(session.owner))
     require(is_current, "That envelope is from before the last wipe.")
     assert session.owner
@@ -34,6 +40,21 @@ def publish_envelope(machine: Machine, session: Session, statement: str, *, noti
             "path": f"sessions/{session.pk}/",
         }
         background.after_commit(tasks.notify, session.owner_id, message)
+
+
+@transaction.atomic
+def issue_ticket(machine: Machine, session: Session, enclave: str) -> str:
+    """One use of one summarizer. It does not name the session."""
+    _require_consent(session)
+    audit.record(machine, machine.team, "summary.ticket_issued", session)
+    expires_at = int(time.time()) + _TICKET_SECONDS
+    return server_identity("tickets").sign(
+        "ticket", ticket=secrets.token_hex(16), enclave=enclave, expires_at=expires_at
+    )
+
+
+def _require_consent(session: Session) -> None:
+    require(session.consents.filter(kind="summaries", granted=True).exists(), "Summaries are off for this session.")
 
 
 def wipe_envelope(session: Session) -> None:

@@ -32,9 +32,14 @@ class Aside:
             without_escapes(line).rstrip("\r").rpartition("\r")[2]
             for line in whole.decode(errors="replace").split("\n")
         )
-        text = "".join(f"{''.join(filter(str.isprintable, line.expandtabs()))}\x1b[K\r\n" for line in lines)
+        text = "".join(f"{_inert(line.expandtabs())}\x1b[K\r\n" for line in lines)
         row, column = screen.cursor
         self._terminal.show(f"\r{text}{paint_rows(screen)[row].text}\x1b[K\x1b[{column + 1}G".encode())
 
     def state_changed(self) -> None:
         pass
+
+
+def _inert(line: str) -> str:
+    """Nothing is dropped, since that could join a secret together again."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in line)

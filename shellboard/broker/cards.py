@@ -8,6 +8,7 @@ from typing import Any
 
 from shellboard.broker.courier import Courier
 from shellboard.broker.launch import Launch
+from shellboard.broker.modelling import Modelling
 from shellboard.broker.observer import Observer
 from shellboard.broker.permissions import Permissions
 from shellboard.broker.team import Team
@@ -24,6 +25,7 @@ class Cards:
         self._permissions = permissions
         self._observer: Observer | None = None
         self._courier: Courier | None = None
+        self._modelling: Modelling | None = None
 
     async def arrange(self, terminal: Terminal, launch: Launch) -> Launch:
         """The launch, changed so that an agent's conversation can be found if consent is ever given."""
@@ -39,6 +41,7 @@ class Cards:
         self._observer = Observer(
             terminal, agent, Path(launch.directory), self._has_consent, self._changed, gives_text=gives_text
         )
+        self._modelling = Modelling(self._observer, lambda: self._courier.recipient() if self._courier else None)
         return launch
 
     def belong_to(self, team: Team | None) -> None:
@@ -50,7 +53,10 @@ class Cards:
     def follow(self, policy: dict[str, Any]) -> None:
         self.consents_changed()
         if self._courier:
+            before = self._courier.recipient()
             self._courier.follow(policy)
+            if self._modelling and self._courier.recipient() not in (None, before):
+                self._modelling.poke()  # a sealed summary is for one generation
 
     def consents_changed(self) -> None:
         if self._observer:
@@ -69,10 +75,10 @@ class Cards:
             await self._courier.settled.wait()
 
     def close(self) -> None:
-        for part in (self._observer, self._courier):
+        for part in (self._observer, self._courier, self._modelling):
             if part:
                 part.close()
-        self._observer = self._courier = None
+        self._observer = self._courier = self._modelling = None
         shutil.rmtree(home() / "sessions" / self._session_id, ignore_errors=True)
 
     def _has_consent(self) -> bool:

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from collections.abc import Awaitable, Callable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from shellboard import __version__
@@ -137,7 +137,7 @@ class Control:
     async def _preview(self, call: Call) -> None:
         session = self._registry.find(call.request["id"])
         session.live_terminal()
-        call.reply(**asdict(await session.cards.current()))
+        call.reply(**(await session.cards.current()).content)
 
     async def _agent(self, call: Call) -> None:
         call.reply()

@@ -5,10 +5,10 @@ import logging
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict
 from typing import Any
 
-from shellboard.broker.permissions import Permissions, Person
+from shellboard.broker.modelling import Recipient
+from shellboard.broker.permissions import Permissions
 from shellboard.broker.team import Team
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.encoding import field
@@ -44,6 +44,14 @@ class Courier:
         self.settled.clear()
         self._wanted.set()
 
+    def recipient(self) -> Recipient | None:
+        owner = self._permissions.owner
+        if not owner or self._generation is None or not self._permissions.consents["summaries"]:
+            return None
+        return Recipient(
+            self._team, owner.keys, {"session": self._session_id, "owner": owner.user, "generation": self._generation}
+        )
+
     def follow(self, policy: dict[str, Any]) -> None:
         self._generation = field(policy, "generation", int) if "summaries" in policy["consents"] else None
         self._sent = self._sent if policy.get("has_envelope") else None
@@ -57,11 +65,10 @@ class Courier:
         waits = pauses()
         while await self._wanted.wait():
             self._wanted.clear()
-            card, owner, generation = self._card(), self._permissions.owner, self._generation
-            is_allowed = self._permissions.consents["summaries"]
+            card, recipient = self._card(), self.recipient()
             try:
-                if card and owner and is_allowed and generation is not None and (generation, card) != self._sent:
-                    await self._send(card, owner, generation)
+                if card and recipient and (recipient.ids["generation"], card) != self._sent:
+                    await self._send(card, recipient)
                     waits = pauses()
             except ServerError as error:
                 log.info("The card of %s was not taken: %s", self._session_id, error)
@@ -71,11 +78,12 @@ class Courier:
             if not self._wanted.is_set():
                 self.settled.set()
 
-    async def _send(self, card: Card, owner: Person, generation: int) -> None:
+    async def _send(self, card: Card, recipient: Recipient) -> None:
         self._counter = max(self._counter + 1, int(time.time() * 1000))
-        ids: dict[str, Any] = {"session": self._session_id, "owner": owner.user, "generation": generation}
-        sealed = seal_card(owner.keys, asdict(card), "card", *ids.values())
-        statement = self._team.identity.sign("envelope", **ids, at=self._counter, card=sealed)
+        ids, generation = recipient.ids, recipient.ids["generation"]
+        sealed = seal_card(recipient.vault, card.content, "card", *ids.values())
+        summary = card.sealed_summary[1] if card.sealed_summary and card.sealed_summary[0] == generation else None
+        statement = self._team.identity.sign("envelope", **ids, at=self._counter, card=sealed, summary=summary)
         is_news = card.state in NEEDS_A_PERSON and self._told not in (None, card.state)
         is_blank = card.state == State.WAITING and not card.summary  # an agent that has only just started
         body = {"statement": statement, "notify": self._wants_push and is_news and not is_blank}

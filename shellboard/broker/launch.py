@@ -24,6 +24,7 @@ _OUTER_AGENT = {
     *("CLAUDE_CODE_ENTRYPOINT", "CODEX_THREAD_ID", "CODEX_SESSION_ID", "GEMINI_CLI", "GEMINI_SESSION_ID"),
     *("SHELLBOARD_HOOK_FILE", "SHELLBOARD_GEMINI_FILE"),
 }
+TERMINAL = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 _OUR_SECRETS = {"SHELLBOARD_SECRET_KEY", "SHELLBOARD_SECRET_KEY_FILE"}
 
 
@@ -41,4 +42,4 @@ class Launch:
             for name, value in self.environment.items()
             if name not in _OUTER_NAMES | _OUTER_AGENT | _OUR_SECRETS and not name.startswith(_OUTER_TERMINAL)
         }
-        return kept | self.added | {"TERM": "xterm-256color", "COLORTERM": "truecolor", "PWD": self.directory}
+        return kept | TERMINAL | {"PWD": self.directory} | self.added

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import psutil
 
@@ -23,6 +24,7 @@ _LOOKS = (0.03, 0.1, 0.35, 1.0, 3.0, QUIET_SECONDS)  # after the last output; a 
 _PAUSE_SECONDS = 0.04
 _LAG_SECONDS = 0.3  # how long the end of a turn waits for its reply to be in the file
 _HISTORY = 200
+_SCREEN = "Terminal"
 _SIGNALS = {"working": State.WORKING, "idle": State.WAITING, "done": State.WAITING, "error": State.ERROR}
 
 log = logging.getLogger(__name__)
@@ -46,7 +48,9 @@ class Observer:
         self._changed = changed
         self._gives_text = gives_text
         self._conversation: str | None = None
-        self._text_offset = -1
+        self.text_offset = -1
+        self._consented_from = 0
+        self.on_new_text: Callable[[], None] = lambda: None
         self._wake = asyncio.Event()
         self._looking = asyncio.Lock()
         self.card: Card | None = None
@@ -59,17 +63,33 @@ class Observer:
     def output_ready(self) -> None:
         if self.card or self._has_consent():
             self._wake.set()
+        if not self._has_consent():
+            self._consented_from = self._terminal.ring.end
 
     state_changed = output_ready
 
+    def consented_output(self, end: int, most: int) -> bytes:
+        """What was printed under the consent, if `end` is still where the card's text stops."""
+        ring = self._terminal.ring
+        is_current = self._has_consent() and end == self.text_offset
+        return ring.between(max(ring.start, self._consented_from, end - most), end) if is_current else b""
+
+    def improve(self, offset: int, **changes: Any) -> None:
+        if self.card and offset == self.text_offset:
+            self.card = replace(self.card, **changes)
+            self._changed()
+
     async def look(self) -> None:
         async with self._looking:
+            text_offset = self.text_offset
             card = await self._observe() if self._has_consent() else None
             if not card or not self._has_consent():
-                card, self._conversation, self._text_offset = None, None, -1
+                card, self._conversation, self.text_offset = None, None, -1
             if card != self.card:
                 self.card = card
                 self._changed()
+            if card and card.summary and self.text_offset != text_offset:
+                self.on_new_text()
 
     async def _run(self) -> None:
         while True:
@@ -87,7 +107,7 @@ class Observer:
 
     async def _observe(self) -> Card:
         terminal, agent = self._terminal, self._agent
-        before = self.card or Card(State.WORKING, agent.label if agent else "Terminal")
+        before = self.card or Card(State.WORKING, agent.label if agent else _SCREEN)
         live = self._live_state()
         card = await self._from_transcript(agent, before, live) if agent else self._from_screen(before, live)
         if terminal.exit_code is not None:
@@ -147,12 +167,13 @@ class Observer:
         terminal = self._terminal
         if terminal.exit_code is None and not self._is_quiet:
             return replace(card, state=live or State.WORKING)
-        if self._text_offset == terminal.ring.end:
+        if self.text_offset == terminal.ring.end:
             return card
-        self._text_offset = terminal.ring.end
+        self.text_offset = terminal.ring.end
         lines, cursor_line = plain_lines(terminal.screen, _HISTORY)
         summary = last_lines(lines, cursor_line) if self._gives_text else None
-        return replace(card, state=live or (State.WAITING if asks(cursor_line) else State.IDLE), summary=summary)
+        state = live or (State.WAITING if asks(cursor_line) else State.IDLE)
+        return Card(state, _SCREEN, summary=summary, folder=card.folder, branch=card.branch)
 
     def _place(self) -> tuple[str, str]:
         with suppress(psutil.Error):

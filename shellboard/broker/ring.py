@@ -54,6 +54,12 @@ class Ring:
             parts.append(piece.data)
         return b"".join(parts), first.size
 
+    def between(self, start: int, end: int) -> bytes:
+        data = b""
+        while start + len(data) < end:
+            data += self.read(start + len(data))[0]
+        return data[: end - start]
+
     def age(self, offset: int) -> float:
         return time.monotonic() - self._pieces[self._index(offset)].written_at
 

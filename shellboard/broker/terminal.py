@@ -8,10 +8,10 @@ from typing import Protocol
 from shellboard.broker.input_queue import Done, InputQueue
 from shellboard.broker.launch import Launch
 from shellboard.broker.lease import Kind, Lease, Participant
-from shellboard.broker.masking import Masker
 from shellboard.broker.process_tree import end_tree
 from shellboard.broker.pty import Pty
 from shellboard.broker.ring import Ring
+from shellboard.broker.shell_filter import ShellFilter
 from shellboard.errors import UserError
 from shellboard.protocol.messages import Size
 from shellboard.screen.emulator import Emulator
@@ -22,7 +22,6 @@ SCROLLBACK = 1000
 CTRL_C = b"\x03"
 _GATHER_SECONDS = 0.008  # fuller frames compress better; a screen shows no difference
 _GATHER_BYTES = 48 * 1024
-_BURST_BYTES, _BURST_SECONDS = 256, 0.004  # after so much at once, the PTY is quiet only if no more comes this soon
 _ECHO_SECONDS = 0.05  # output this soon after a key is sent without gathering
 _ECHO_FRAMES = 3  # an echo, then what the line printed, then a prompt
 _INTERRUPT_FRAMES = 16  # the end of a flood comes before the prompt
@@ -47,8 +46,7 @@ class Terminal:
         self._output_at = time.monotonic()
         self._is_shell = False
         self._status_from: int | None = None
-        self._masker: Masker | None = None
-        self._flushing: asyncio.TimerHandle | None = None
+        self._filter: ShellFilter | None = None
         self.secrets: set[bytes] = set()
         self.status = ProgramStatus()
         self.name = name
@@ -83,10 +81,9 @@ class Terminal:
     def mask(self, secrets: list[bytes]) -> None:
         """From now until it closes."""
         self.secrets |= set(secrets)
-        if self._masker:
-            self._masker.add(secrets)
-        elif secrets:
-            self._masker = Masker(secrets)
+        if secrets:
+            self._filter = self._filter or ShellFilter(self.show)
+            self._filter.masker.add(secrets)
 
     def program_status(self) -> tuple[str, str] | None:
         """A program that was killed cannot clear its own."""
@@ -97,7 +94,7 @@ class Terminal:
     def start(self, launch: Launch) -> Pty:
         if self._closing:
             raise UserError("The session was ended before its command had started.")
-        self.pty = Pty(launch, self._session_id, self.screen.size, self._filter, self.mark_exited)
+        self.pty = Pty(launch, self._session_id, self.screen.size, self._output, self.mark_exited)
         self._is_shell = Path(launch.command[0]).name.endswith("sh") and "-c" not in launch.command
         self._input = queue = InputQueue(self.pty)
         self.screen.on_reply(lambda reply: queue.reply(honest_reply(reply)))
@@ -113,7 +110,8 @@ class Terminal:
         return self._closing
 
     def mark_exited(self, exit_code: int) -> None:
-        self._filter(b"")
+        if self._filter:
+            self._filter.flush()
         self.exit_code = exit_code
         self.lease.holder = None
         self._announce()
@@ -211,16 +209,8 @@ class Terminal:
             if self._is_shell and self._status_from == self.pty.leader.pid:
                 self.status.clear()  # whoever wrote it has already given way to the prompt
 
-    def _filter(self, data: bytes) -> None:
-        """How long output is held depends on how much came at once, never on what it was."""
-        if not self._masker:
-            return self.show(data)
-        if self._flushing:
-            self._flushing.cancel()
-        if len(data) < _BURST_BYTES:
-            return self.show(self._masker.feed(data) + self._masker.flush())
-        self._flushing = self._loop.call_later(_BURST_SECONDS, self._filter, b"")
-        return self.show(self._masker.feed(data))
+    def _output(self, data: bytes) -> None:
+        (self._filter.feed if self._filter else self.show)(data)
 
     def show(self, data: bytes) -> None:
         """Output that has been filtered."""

@@ -8,6 +8,7 @@ from click.shell_completion import CompletionItem, get_completion_class
 
 from shellboard import __version__
 from shellboard.broker.client import BrokerNotRunningError, request
+from shellboard.cli.summarizer import summarizer
 from shellboard.errors import UserError
 
 _AGENTS = ("claude", "codex", "gemini")
@@ -175,16 +176,21 @@ def permissions(session: str | None, default: bool, as_json: bool, **consents: b
 
 
 @app.command()
-@click.argument("target", metavar="ID-or-FILE", shell_complete=_complete_id)
+@click.argument("target", metavar="[ID-or-FILE]", required=False, shell_complete=_complete_id)
 @click.option("--agent", type=click.Choice(_AGENTS, case_sensitive=False), help="Read FILE as this agent's transcript.")
+@click.option("--terminal", is_flag=True, help="Print exactly what a summarizer would be sent of the output on stdin.")
 @json_option
-def preview(target: str, agent: str | None, as_json: bool) -> None:
+def preview(target: str | None, agent: str | None, terminal: bool, as_json: bool) -> None:
     """Print the card of a session, or of a transcript."""
     from pathlib import Path
 
-    from shellboard.cli.preview import preview_session, preview_transcript
+    from shellboard.cli.preview import preview_session, preview_terminal, preview_transcript
 
-    if agent:
+    if terminal == bool(target):
+        raise click.UsageError("Give either an ID, a FILE with --agent, or --terminal.")
+    if not target:
+        preview_terminal()
+    elif agent:
         preview_transcript(agent, Path(target), as_json=as_json)
     else:
         preview_session(target, as_json=as_json)
@@ -257,6 +263,9 @@ def completion(shell: str) -> None:
     script = get_completion_class(shell)
     assert script
     print(script(app, {}, "shellboard", "_SHELLBOARD_COMPLETE").source())
+
+
+app.add_command(summarizer)
 
 
 @app.group()

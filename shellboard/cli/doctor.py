@@ -8,6 +8,7 @@ from collections.abc import Callable
 from shellboard import __version__
 from shellboard.account import Account, site_for_sessions
 from shellboard.broker.client import BrokerNotRunningError, log_path, request
+from shellboard.cli.summarizer import describe_summarizer
 from shellboard.errors import UserError
 from shellboard.home import home, private_folder
 from shellboard.protocol.keys import SessionKeys, new_secret, session_id_of
@@ -28,6 +29,7 @@ def run_checks() -> int:
         "Account": _account,
         "Relay": lambda: asyncio.run(_relay(site_for_sessions())),
         "Browsers": _browsers,
+        "Model": describe_summarizer,
     }
     failed = False
     for name, check in checks.items():

@@ -2,6 +2,7 @@
 
 import json
 import os
+import sys
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -30,6 +31,15 @@ def preview_session(session_id: str, *, as_json: bool) -> None:
         _show(request("preview", id=session_id, start=False), as_json=as_json)
     except BrokerNotRunningError:
         raise UserError("No session is running. For a transcript, give --agent too.") from None
+
+
+def preview_terminal() -> None:
+    from shellboard.summarizer.minimise import MOST_READ, minimise
+
+    tail = b""
+    while data := sys.stdin.buffer.read(MOST_READ):
+        tail = (tail + data)[-MOST_READ - 1 :]
+    sys.stdout.buffer.write(minimise(tail).encode())
 
 
 def _show(card: dict[str, Any], *, as_json: bool) -> None:

@@ -2,6 +2,8 @@
 
 import asyncio
 import os
+import select
+import stat
 import sys
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -21,6 +23,8 @@ _PAIRS = {
 
 
 def request_command(words: list[str], **options: Any) -> int:
+    if not options["input_file"] and _has_input():
+        raise UserError("Its input must be approved too. Add `--input -` to pass it on, or `< /dev/null`.", _NOT_RUN)
     slots = [
         _slot(injection, *_pair(given, usage), words)
         for injection, usage in _PAIRS.items()
@@ -70,6 +74,13 @@ async def _ask(**request: object) -> int:
         return int(run["exit_code"])
     print(f"The run did not finish: {run['result_status'].replace('_', ' ')}.", file=sys.stderr)
     return 124 if run["result_status"] == "timeout" else _NOT_RUN
+
+
+def _has_input() -> bool:
+    """A pipe that stays open and empty, as under an agent or a CI job, is none."""
+    mode = os.fstat(0).st_mode
+    is_ready = (stat.S_ISREG(mode) or stat.S_ISFIFO(mode)) and select.select([0], [], [], 0.1)[0]
+    return bool(is_ready and os.read(0, 1))
 
 
 def _pair(given: str, usage: str) -> tuple[str, str]:

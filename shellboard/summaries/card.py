@@ -33,3 +33,8 @@ class Card:
     summary: str | None = None
     folder: str = ""
     branch: str = ""
+    sealed_summary: tuple[int, str] | None = None  # by an enclave, for that generation
+
+    @property
+    def content(self) -> dict[str, str | None]:
+        return {name: value for name, value in vars(self).items() if name != "sealed_summary"}

@@ -94,7 +94,7 @@ async function runView(draft: Draft, statement: string): Promise<HTMLElement> {
         .replace(ESCAPES, "")
         .split("\n")
         .map((each) => each.replace(/\r+$/, "").split("\r").at(-1));
-      return `${isCut ? "(Earlier output was not kept.)\n" : ""}${lines.join("\n").replace(/[^\P{C}\n\t]/gu, "")}`;
+      return `${isCut ? "(Earlier output was not kept.)\n" : ""}${lines.join("\n").replace(/[^\P{C}\n\t]/gu, "\ufffd")}`;
     }, describe);
     fill(root, { output: output || "(No output.)" });
   });
@@ -124,7 +124,7 @@ export async function draftView(vault: Identity, draft: Draft): Promise<HTMLElem
   const form = part<HTMLFormElement>(root, "decide");
   form.hidden = row.state !== "pending" || !isMineToDecide;
   part(root, "window").hidden = !draft.window;
-  const isRunning = row.state === "approved" && row.runs.some(({ state }) => state === "queued" || state === "running");
+  const isRunning = row.state !== "revoked" && row.runs.some(({ state }) => state === "queued" || state === "running");
   part(root, "revoke").hidden = !form.hidden || !(row.is_open || isRunning);
   onSubmit(form, (value) => approve(vault, draft, value("way") === "window" ? Number(value("minutes")) : 0));
   onAction(root, {

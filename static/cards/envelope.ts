@@ -39,6 +39,7 @@ interface Envelope {
   generation: number;
   at: number;
   card: string;
+  summary?: string | null;
 }
 
 export async function openEnvelope(vault: Identity, session: Session, statement: string): Promise<Card> {
@@ -46,6 +47,12 @@ export async function openEnvelope(vault: Identity, session: Session, statement:
   const { keys } = await machineOf(vault, session);
   const envelope = await verify<Envelope>(keys, "envelope", statement, { session: id, owner: username, generation });
   const content = fromJson<Content>(await vault.unseal(envelope.card, "card", id, username, generation));
+  if (envelope.summary) {
+    const { title, summary } = fromJson<Content>(
+      await vault.unseal(envelope.summary, "summary", id, username, generation),
+    );
+    Object.assign(content, { title, summary, source: "Attested model" });
+  }
   refuseOlder(`envelope/${id}`, envelope.at);
   if (!Object.hasOwn(STATES, content.state)) throw new ProtocolError("its state is unknown");
   const withheld =

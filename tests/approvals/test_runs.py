@@ -1,5 +1,6 @@
 """Drafts and runs, with a real broker, server and MCP client."""
 
+import asyncio
 import subprocess
 import sys
 import time
@@ -7,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from shellboard.broker.shell_filter import ShellFilter
 from tests.approvals.conftest import SECRET, slot
 from tests.approvals.test_terminals import refused
 from tests.rig.stack import PATIENCE, is_running, wait_for
@@ -167,3 +169,27 @@ def test_request_streams_every_byte_and_passes_on_the_status(owner, laptop):
     process.communicate()
     wait_for(lambda: owner.api("GET", f"drafts/{draft}/")["state"] == "expired")
     assert "There is no credential 'other'" in laptop.cli("request", "--env", "A=other", "--", "true").stderr
+
+
+def test_a_later_run_neither_prints_nor_joins_an_earlier_secret(owner, client):
+    owner.decide(first := client.ask("sh", "-c", "printenv TOKEN > leak", credential_slots=[slot()]))
+    client.outcome(first)
+    owner.decide(second := client.ask("sed", "p;s/pass/\u200b&/", "leak"))
+    assert client.outcome(second)[1].startswith("[REDACTED]\n")
+    assert SECRET not in client("terminal_screen", id=client.terminal)["text"]
+
+
+@pytest.mark.parametrize("padding", [(300, 0), (0, 9000), (200_000, 5000)])
+def test_where_a_shells_output_pauses_does_not_tell_a_right_guess_from_a_wrong_one(padding):
+    async def pieces(guess):
+        shown = []
+        (shell := ShellFilter(shown.append)).masker.add([SECRET.encode()])
+        shell.feed(b"!" * padding[0] + guess.encode() + b" " * padding[1])
+        shell.flush()
+        return [len(piece) for piece in shown]
+
+    assert asyncio.run(pieces(SECRET[:7])) == asyncio.run(pieces("#" * 7))
+
+
+def test_piped_input_is_never_dropped_in_silence(laptop):
+    assert "--input -" in laptop.cli("request", "--", "cat", input="select 1;").stderr

@@ -195,6 +195,7 @@ def table(cast):
         ("DELETE", f"/api/v1/programs/{saved}/", APPROVERS | ADMINS, None),
         ("POST", "/api/v1/host/drafts/", MACHINE, lambda who: cast.machine.draft(cast.owner, [cast.owner])[1]),
         ("PUT", f"/api/v1/host/drafts/{draft}/", MACHINE, lambda who: {"state": "pending", "run": None}),
+        ("POST", f"/api/v1/host/sessions/{cast.session}/ticket/", MACHINE, lambda who: {"enclave": "0" * 64}),
         ("DELETE", "/api/v1/host/", MACHINE, None),
         ("DELETE", "/api/v1/sessions/", SIGNED_IN, None),
         ("PUT", f"{session}/", OWNER, lambda who: {"name": "renamed"}),

@@ -131,3 +131,12 @@ def test_only_a_browsers_push_service_is_taken_as_an_address():
         "x\\@fcm.googleapis.com",
     ]
     assert not any(map(is_push_service, ["http://fcm.googleapis.com/x", *(f"https://{host}/x" for host in hosts)]))
+
+
+def test_tickets_need_the_consent_and_are_limited(cast):
+    def ask():
+        return cast.machine.request("POST", f"/api/v1/host/sessions/{cast.session}/ticket/", {"enclave": "0" * 64})
+
+    assert ask().status_code == 409
+    cast.owner.consent(cast.session, "summaries")
+    assert [ask().status_code for _ in range(20)] == [200] * 19 + [429]

@@ -64,7 +64,8 @@ class CommandTools:
     ) -> dict[str, Any]:
         def prepare(run: Run, secrets: list[bytes]) -> Callable[[bytes], None]:
             with suppress(UserError):
-                self._registry.find(self._callers_session).live_terminal().mask(secrets)
+                (terminal := self._registry.find(self._callers_session).live_terminal()).mask(secrets)
+                run.also_masked = [*terminal.secrets]
             run.hold_from(0)
             return lambda _: None
 
@@ -126,6 +127,7 @@ class CommandTools:
             if not session or not session.terminal:
                 return lambda _: None
             session.terminal.mask(secrets)
+            run.also_masked = [*session.terminal.secrets]
             (aside := session.aside).add(f"── Approved: {one_line(name)}\n".encode())
             run.when_over = lambda: aside.add(f"\n── Run {run.entry.state}\n".encode()[not aside.is_inside_a_line :])
             return aside.add

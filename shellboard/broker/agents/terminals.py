@@ -150,7 +150,7 @@ class TerminalTools:
             return read_window(*window, cursor, most, plain=as_plain, is_final=terminal.exit_code is not None)
 
         def has_news() -> bool:
-            result = read(WINDOW, False)
+            result = read(WINDOW, plain)
             return bool(
                 pattern.search(plain_text(result["text"])) if pattern else result["text"] or result["truncated"]
             )
@@ -240,11 +240,9 @@ def _oldest(terminal: Terminal) -> int:
 
 def _window(terminal: Terminal, cursor: int = -1) -> tuple[int, bytes]:
     """From `cursor`, if that is inside it."""
-    ring, data = terminal.ring, b""
+    ring = terminal.ring
     start = cursor if _oldest(terminal) <= cursor <= ring.end else _oldest(terminal)
-    while start + len(data) < ring.end:
-        data += ring.read(start + len(data))[0]
-    return start, data
+    return start, ring.between(start, ring.end)
 
 
 def _pattern(text: str) -> Any:

@@ -10,6 +10,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from shellboard.broker.launch import TERMINAL
+from shellboard.broker.process_tree import SESSION_VARIABLE
 from shellboard.errors import CodedError
 from shellboard.protocol.credentials import PROGRAM_FOLDERS
 
@@ -64,6 +66,8 @@ class Command:
         for names in (variables, [slot.name.replace("-", "_") for slot in self.slots]):
             if len(set(names)) < len(names) or not all(map(_NAME.fullmatch, names)):
                 raise _invalid("Names of variables and slots are letters, digits and _, and each is used once.")
+        if SESSION_VARIABLE in variables:
+            raise _invalid(f"{SESSION_VARIABLE} is set by the broker.")
         if [slot.injection for slot in self.slots].count("stdin") > 1:
             raise _invalid("Only one slot can go to stdin.")
         for slot in self.slots:
@@ -116,7 +120,7 @@ def find_program(name: str, directory: str) -> str:
 
 def clean_environment() -> dict[str, str]:
     basics = {"PATH": ":".join(PROGRAM_FOLDERS), "HOME": str(Path.home()), "USER": getpass.getuser(), "LANG": "C.UTF-8"}
-    return basics | _NO_PAGERS
+    return basics | TERMINAL | _NO_PAGERS
 
 
 def _hash(path: str) -> str | None:

@@ -118,7 +118,8 @@ class Draft:
         return entry.state == "pending" or (entry.state == "approved" and (entry.is_window or not self.runs))
 
     def _check_time(self) -> None:
-        if self._may_still_run and now_ms() >= self.entry.expires_at:
+        is_out_of_date = any(run.entry.result == "files_changed" for run in self.runs)
+        if self._may_still_run and (is_out_of_date or now_ms() >= self.entry.expires_at):
             self._end("expired")
 
     async def _follow(self) -> None:

@@ -30,6 +30,7 @@ class Run:
         self.entry = entry
         self.changes = Changes()
         self.when_over: Callable[[], None] = lambda: None
+        self.also_masked: list[bytes] = []  # what earlier runs bound to its terminal
         self._key = key
         self._changed = changed
         self._output: bytearray | None = None  # while it runs
@@ -97,7 +98,10 @@ class Run:
         show: Callable[[bytes], None],
         verbatim: bool,
     ) -> None:
-        masker, entry = await asyncio.to_thread(Masker, [secret.encode() for secret in secrets.values()]), self.entry
+        masker, entry = (
+            await asyncio.to_thread(Masker, [*self.also_masked, *map(str.encode, secrets.values())]),
+            self.entry,
+        )
 
         def keep(filtered: bytes) -> None:
             self._keep(filtered)
