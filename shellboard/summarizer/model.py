@@ -37,7 +37,7 @@ class Model:
             raise UserError(f"{self.url!r} is not on this machine's loopback. Give one like http://127.0.0.1:11434/v1.")
 
     def summarise(self, text: str) -> dict[str, str | None]:
-        mark = f"<{secrets.token_hex(2)}>"  # new each time, so that output cannot pose as being outside the data
+        mark = f"^{secrets.token_hex(2)}"  # new each time, so that output cannot pose as being outside the data
         marked = "\n".join(f"{mark} {_defused(line)}" for line in text.splitlines() if line.strip())
         request = {
             "model": self.name,
