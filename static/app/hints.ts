@@ -12,6 +12,7 @@ const RETRY_MS = 5000;
 
 type Listener = (subjects: string[]) => void;
 const listeners = new Set<Listener>();
+const { body } = document; // locking the vault takes it out of the page
 let state: "unused" | "opening" | "tried" = "unused";
 
 function connect(attempt: number): void {
@@ -27,7 +28,7 @@ function connect(attempt: number): void {
     clearTimeout(silence);
     socket.onclose = socket.onmessage = null;
     socket.close();
-    document.body.toggleAttribute("data-disconnected", attempt > 1);
+    body.toggleAttribute("data-disconnected", attempt > 1);
     if (state === "opening") tell([EVERYTHING]);
     call("GET", "me/").catch((error) => void (failedWith(error, 403) && lockVault()));
     setTimeout(connect, pauseBefore(attempt), attempt + 1);
@@ -35,7 +36,7 @@ function connect(attempt: number): void {
 
   socket.onopen = () => {
     attempt = 0;
-    document.body.removeAttribute("data-disconnected");
+    body.removeAttribute("data-disconnected");
     tell([EVERYTHING]);
   };
   socket.onmessage = (event) => {

@@ -10,15 +10,17 @@ import { forgetUnused } from "./highest";
 import { follow } from "./hints";
 import { path } from "./site";
 
+const { body } = document; // locking the vault takes it out of the page
+
 export function startShell(): void {
   if (!isSecureContext) {
     part(document, "insecure").hidden = false;
     throw new Error("WebCrypto needs HTTPS or localhost");
   }
-  onAction(document.body, { lock: lockVault, unlock: needVault });
-  void unlocked().then((vault) => (document.body.dataset.vault ??= vault ? "unlocked" : "locked"));
+  onAction(body, { lock: lockVault, unlock: needVault });
+  void unlocked().then((vault) => (body.dataset.vault ??= vault ? "unlocked" : "locked"));
   void whenUnlocked().then((vault) => {
-    document.body.dataset.vault = "unlocked";
+    body.dataset.vault = "unlocked";
     follow(
       (subject) => subject === "teams",
       () => reconcileRosters(vault),

@@ -1,6 +1,5 @@
 """Drafts and runs, with a real broker, server and MCP client."""
 
-import asyncio
 import subprocess
 import sys
 import time
@@ -11,7 +10,7 @@ import pytest
 from shellboard.broker.shell_filter import ShellFilter
 from tests.approvals.conftest import SECRET, slot
 from tests.approvals.test_terminals import refused
-from tests.rig.stack import PATIENCE, is_running, wait_for
+from tests.rig.stack import PATIENCE, complete, is_running, wait_for
 
 
 def in_a_minute():
@@ -188,7 +187,7 @@ def test_where_a_shells_output_pauses_does_not_tell_a_right_guess_from_a_wrong_o
         shell.flush()
         return [len(piece) for piece in shown]
 
-    assert asyncio.run(pieces(SECRET[:7])) == asyncio.run(pieces("#" * 7))
+    assert complete(pieces(SECRET[:7])) == complete(pieces("#" * 7))
 
 
 def test_piped_input_is_never_dropped_in_silence(laptop):

@@ -1,5 +1,4 @@
 import asyncio
-from concurrent.futures import ThreadPoolExecutor
 from random import Random
 
 import pytest
@@ -12,6 +11,7 @@ from shellboard.errors import UserError
 from shellboard.protocol.messages import CHUNK, Size
 from shellboard.site import Site
 from shellboard.text import one_line, parse_duration
+from tests.rig.stack import complete
 
 
 def people():
@@ -54,8 +54,7 @@ def test_an_idle_lease_lapses_and_the_desk_gets_its_size_back(monkeypatch):
         assert terminal.screen.size == desk.size
         assert terminal.claim(phone, terminal.lease.turn)
 
-    with ThreadPoolExecutor() as thread:  # Playwright keeps an event loop running in this one
-        thread.submit(asyncio.run, lapse()).result()
+    complete(lapse())
 
 
 def test_the_ring_gives_back_the_latest_bytes_with_their_sizes():

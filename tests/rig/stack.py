@@ -1,5 +1,6 @@
 """A server and a machine, driven through the real command line."""
 
+import asyncio
 import json
 import os
 import re
@@ -8,7 +9,8 @@ import sqlite3
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
 from pathlib import Path
 from typing import Any, TypeVar
@@ -22,6 +24,11 @@ SHELLBOARD = str(Path(sys.executable).with_name("shellboard"))
 BASH = ("bash", "--norc", "--noprofile")
 PATIENCE = float(os.environ.get("PATIENCE", 40))  # seconds; less makes a failing test fail sooner
 direct = build_opener(ProxyHandler({}))
+
+
+def complete(coroutine: Coroutine[Any, Any, T]) -> T:
+    with ThreadPoolExecutor() as thread:  # Playwright keeps an event loop running in this one
+        return thread.submit(asyncio.run, coroutine).result()
 
 
 def wait_for(condition: Callable[[], T | None], show: Callable[[], object] = str) -> T:

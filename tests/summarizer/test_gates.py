@@ -1,6 +1,5 @@
 """The broker's own code for asking a model, with one thing wrong at a time. No terminal byte may leave."""
 
-import asyncio
 import hashlib
 import hmac
 import json
@@ -21,6 +20,7 @@ from shellboard.summarizer.allowlist import sign_allowlist
 from shellboard.summarizer.attestation import nonce_of
 from shellboard.summarizer.choice import Enclave, choose_summarizer
 from tests.rig.enclave import AUDIENCE, DIGEST
+from tests.rig.stack import complete
 
 ABSENT = object()
 WRONG = {
@@ -70,7 +70,7 @@ def world(issuer, serving, tmp_path, monkeypatch):
         world.enclave.requests.clear()
         world.tickets = 0
         with pytest.raises(UserError) as error:
-            asyncio.run(ask())
+            complete(ask())
         sent = sum(body is not None for _, body in world.enclave.requests)
         assert world.tickets == sent
         return str(error.value), sent
