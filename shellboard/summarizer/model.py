@@ -54,9 +54,9 @@ class Model:
         }
         answer = fetch_json(f"{self.url.rstrip('/')}/chat/completions", request, MODEL_SECONDS)
         try:
-            said = from_json(answer["choices"][0]["message"]["content"])
+            said = from_json(answer["choices"][0]["message"]["content"].replace(mark, ""))  # small models repeat it
             title, summary = clean(field(said, "title", str), MAX_TITLE), clean(field(said, "summary", str))
-        except (LookupError, TypeError, ProtocolError):
+        except (AttributeError, LookupError, TypeError, ProtocolError):
             raise UserError("The model's answer did not follow the schema.") from None
         if not summary:
             raise UserError("Nothing of the model's answer passed the guard.")

@@ -94,6 +94,11 @@ def test_a_local_model_improves_a_card_and_an_absent_one_leaves_it_plain(owner, 
     owner.sees(finished("better"), source="Local model", title="Title", summary="By the model.", state="finished")
 
 
+def test_a_mark_that_the_model_repeats_is_not_shown(serving):
+    model = serving(lambda path, asked: saying("Title", asked["messages"][1]["content"])(path, asked))
+    assert Model(model.url, "small").summarise("It is done.")["summary"] == "It is done."
+
+
 @pytest.mark.parametrize(
     "url",
     ["http://model.test/v1", "http://localhost.test", "http://127.0.0.1@model.test", "ftp://localhost", "http://["],
