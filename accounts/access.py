@@ -5,6 +5,7 @@ from datetime import timedelta
 from uuid import UUID
 
 from allauth.account.authentication import get_authentication_records
+from django.db import connection
 from django.db.models import Q, QuerySet
 from django.http import Http404, HttpRequest
 from django.shortcuts import get_object_or_404
@@ -73,7 +74,14 @@ def teams_run_by(user: User) -> QuerySet[Team]:
     return Team.objects.filter(pk__in=running.values("team_id"))
 
 
+def take_turn(team_id: UUID | None) -> None:
+    """Changes to one team's rights wait for each other, until the transaction ends. SQLite makes all writers wait."""
+    if team_id and connection.features.has_select_for_no_key_update:
+        list(Team.objects.select_for_update(no_key=True).filter(pk=team_id).values("pk"))
+
+
 def must_run(user: User, team: Team) -> None:
+    take_turn(team.pk)
     permit(teams_run_by(user).filter(pk=team.pk).exists(), "Only an admin of the team can do that.")
 
 

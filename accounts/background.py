@@ -4,6 +4,7 @@ import logging
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
+from django.conf import settings
 from django.db import connections, transaction
 
 _threads = ThreadPoolExecutor(4, "task")
@@ -17,7 +18,7 @@ def after_commit(task: Any, *arguments: object) -> None:
 
 def _run(task: Any, *arguments: object) -> None:
     try:
-        task(*arguments)
+        task.delay(*arguments) if settings.REDIS_URL else task(*arguments)
     except Exception:
         log.exception("The task %s failed", task.name)
     finally:

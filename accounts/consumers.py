@@ -8,9 +8,18 @@ from channels.db import database_sync_to_async
 
 from accounts import hints
 from accounts.access import machine_with_token
-from accounts.sockets import RECHECK_SECONDS, Receive, Scope, Send, refuse_socket, until_one_ends, user_of_socket
+from accounts.sockets import (
+    Receive,
+    Scope,
+    Send,
+    rechecks,
+    refuse_socket,
+    unless_database_is_away,
+    until_one_ends,
+    user_of_socket,
+)
 
-SIGNED_OUT = 4401
+SIGNED_OUT, TOO_MANY = 4401, 4429
 
 
 class HintConsumer(AsyncConsumer):
@@ -23,17 +32,21 @@ class HintConsumer(AsyncConsumer):
             await refuse_socket(scope, receive, send)
             return
         await receive()
+        if hints.is_crowded(topic):
+            await send({"type": "websocket.accept"})
+            await send({"type": "websocket.close", "code": TOO_MANY})
+            return
         with hints.listening(topic) as inbox:
             await send({"type": "websocket.accept"})
             await until_one_ends(self._pass_on(scope, inbox, send), self._wait_for_close(receive, send))
 
     async def _pass_on(self, scope: Scope, inbox: hints.Inbox, send: Send) -> None:
-        while True:
-            subjects = await inbox.take(RECHECK_SECONDS)
-            if not await database_sync_to_async(self.topic_for)(scope):
-                await send({"type": "websocket.close", "code": SIGNED_OUT})
-                return
-            await send({"type": "websocket.send", "text": json.dumps(sorted(subjects))})
+        async for subjects in rechecks(inbox):
+            with unless_database_is_away(inbox):
+                if not await database_sync_to_async(self.topic_for)(scope):
+                    await send({"type": "websocket.close", "code": SIGNED_OUT})
+                    return
+                await send({"type": "websocket.send", "text": json.dumps(sorted(subjects))})
 
     async def _wait_for_close(self, receive: Receive, send: Send) -> None:
         if (await receive())["type"] == "websocket.receive":  # a page has nothing to say here

@@ -1,14 +1,18 @@
 """What all socket endpoints share."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+import random
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
+from django.db import InterfaceError, OperationalError
 from django.http import HttpRequest, parse_cookie
 
+from accounts.hints import EVERYTHING, Inbox
 from accounts.models import User
 
 RECHECK_SECONDS = 60  # for changes that send no hint: an expired sign-in, or `manage.py` in another process
@@ -31,6 +35,21 @@ def user_of_socket(scope: Scope) -> User | None:
     request.session = SessionStore(cookies.get(settings.SESSION_COOKIE_NAME))
     user = get_user(request)
     return user if isinstance(user, User) else None
+
+
+async def rechecks(inbox: Inbox) -> AsyncIterator[set[str]]:
+    """Each hint, and an empty one about once a minute: spread out, so that sockets which came together part."""
+    while True:
+        yield await inbox.take(RECHECK_SECONDS * random.uniform(0.8, 1.1))
+
+
+@contextmanager
+def unless_database_is_away(inbox: Inbox) -> Iterator[None]:
+    """Then the socket stays, and is checked again soon."""
+    try:
+        yield
+    except (OperationalError, InterfaceError):
+        inbox.loop.call_later(random.uniform(1, 3), inbox.put, EVERYTHING)
 
 
 async def until_one_ends(*jobs: Coroutine[Any, Any, None]) -> None:

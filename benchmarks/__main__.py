@@ -16,7 +16,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks import BenchmarkError
-from benchmarks.features import approvals, board, cards
+from benchmarks.features import approvals, board, cards, tasks
 from benchmarks.features.stage import Stage
 from benchmarks.measures import echo, interrupt, many_viewers, one_viewer, wire
 from benchmarks.measures.base import Measure, Sample
@@ -33,7 +33,7 @@ MEASURES = (
     interrupt.LONG_LINES,
     wire.MEASURE,
 )
-FEATURES = {"board": board.measure, "cards": cards.measure, "approvals": approvals.measure}
+FEATURES = {"board": board.measure, "cards": cards.measure, "approvals": approvals.measure, "tasks": tasks.measure}
 
 
 def time_features(names: Sequence[str], home: Path) -> dict[str, list[float]]:

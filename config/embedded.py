@@ -1,25 +1,42 @@
-"""The server as one process: daphne, SQLite and the in-process hub."""
+"""One node: daphne and the hub. Without Redis it is the whole server, and keeps the schedule itself."""
 
 import asyncio
 import os
+import resource
 import socket
 import threading
 from collections.abc import Callable
+from contextlib import suppress
 
 import django
 import uvloop
+from django.conf import settings
 from django.core.management import call_command
+from django.db import OperationalError, connection, connections
 
+from shellboard.errors import UserError
 from shellboard.protocol.packets import MAX_PACKET
 
 _PING_SECONDS = 5
 _SILENCE_SECONDS = 10
 
 
+def _migrate() -> None:
+    """Nodes that start together take turns."""
+    if is_shared := connection.vendor == "postgresql":
+        connection.cursor().execute("SELECT pg_advisory_lock(hashtext('shellboard migrations'))")
+    call_command("migrate", interactive=False, verbosity=0)
+    if is_shared:
+        connection.cursor().execute("SELECT pg_advisory_unlock_all()")
+
+
 def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
     """`ready` runs in a thread of its own, with the set-up token if the server has no operator yet."""
     os.environ["DJANGO_SETTINGS_MODULE"] = "config.settings"
     asyncio.set_event_loop_policy(uvloop.EventLoopPolicy())  # daphne makes its loop when it is imported
+    with suppress(ValueError, OSError):  # each socket is a file
+        most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+        resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     django.setup()
     from daphne.server import Server
 
@@ -30,9 +47,15 @@ def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
     from sessions_app.actions.hosting import mark_all_offline
 
     manifest()
-    call_command("migrate", interactive=False, verbosity=0)
-    mark_all_offline()
-    threading.Thread(target=run_schedule_forever, daemon=True).start()
+    try:
+        _migrate()
+    except OperationalError as error:
+        raise UserError(f"Cannot use the database: {error}. Check DATABASE_URL.") from error
+    if not settings.REDIS_URL:
+        mark_all_offline()
+        threading.Thread(target=run_schedule_forever, daemon=True).start()
+    setup_token = issue_setup_token()
+    connections.close_all()
     listener.setblocking(False)
     Server(
         application,
@@ -42,5 +65,5 @@ def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
         websocket_timeout=-1,
         websocket_max_message_size=MAX_PACKET,
         websocket_max_frame_size=MAX_PACKET,
-        ready_callable=threading.Thread(target=ready, args=(issue_setup_token(),), daemon=True).start,
+        ready_callable=threading.Thread(target=ready, args=(setup_token,), daemon=True).start,
     ).run()

@@ -5,6 +5,9 @@ import os
 import secrets
 from ipaddress import IPv4Network, IPv6Network, ip_network
 from pathlib import Path
+from typing import Any
+
+import dj_database_url
 
 from shellboard.errors import UserError
 from shellboard.home import read_private, write_private
@@ -37,6 +40,30 @@ def networks(name: str) -> list[IPv4Network | IPv6Network]:
         return [ip_network(part) for part in text(name).replace(",", " ").split()]
     except ValueError as error:
         raise UserError(f"{name} takes addresses or networks, such as 127.0.0.1: {error}.") from error
+
+
+def services() -> tuple[str, str]:
+    database, redis = text("DATABASE_URL"), text("REDIS_URL")
+    if database and not database.startswith(("postgres://", "postgresql://")):
+        raise UserError("DATABASE_URL must start with postgres://. For SQLite, unset it.")
+    if redis and not redis.startswith(("redis://", "rediss://")):
+        raise UserError("REDIS_URL must start with redis:// or rediss://. For one node, unset it.")
+    shared = ("DATABASE_URL", "SHELLBOARD_SECRET_KEY", "SHELLBOARD_SERVER")
+    if missing := [name for name in shared if redis and not text(name)]:
+        raise UserError(
+            f"REDIS_URL makes this one of several nodes, which must share {' and '.join(missing)}. Set that too."
+        )
+    return database, redis
+
+
+def postgresql(url: str) -> dict[str, Any]:
+    """Connections are borrowed for one request or one check, so an open socket holds none."""
+    try:
+        database: dict[str, Any] = dict(dj_database_url.parse(url, conn_health_checks=True))
+    except ValueError:
+        raise UserError("DATABASE_URL cannot be read. Percent-encode any signs in its password.") from None
+    pool = {"min_size": 1, "max_size": 10, "timeout": 10, "reconnect_timeout": 2}
+    return database | {"OPTIONS": {"connect_timeout": 5, "pool": pool} | database.get("OPTIONS", {})}
 
 
 def oidc_provider(issuer: str) -> dict[str, object]:

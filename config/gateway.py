@@ -1,12 +1,16 @@
 """What every connection passes first: it is placed at the site's public URL, and a socket's origin is checked."""
 
 from contextlib import suppress
+from functools import cache
 from ipaddress import ip_address
 
 from django.conf import settings
 from django.http.request import split_domain_port, validate_host
 
+from accounts import hints
+from accounts.cluster import link
 from accounts.sockets import Application, Receive, Scope, Send, refuse_socket
+from sessions_app import tunnels
 
 
 def public_url(inner: Application) -> Application:
@@ -22,6 +26,22 @@ def public_url(inner: Application) -> Application:
         await inner(scope | {"path": path, "root_path": prefix, "client": _client(scope)} | scheme, receive, send)
 
     return application
+
+
+def in_cluster(inner: Application) -> Application:
+    """daphne has no start-up event, so the node joins the others with its first connection."""
+
+    @cache
+    def join() -> None:
+        hints.start()
+        tunnels.start()
+        link.start()
+
+    async def application(scope: Scope, receive: Receive, send: Send) -> None:
+        join()
+        await inner(scope, receive, send)
+
+    return application if settings.REDIS_URL else inner
 
 
 def _client(scope: Scope) -> object:

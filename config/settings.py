@@ -1,11 +1,14 @@
 """Django's settings. All that an operator may change comes from the environment: see docs/server.md."""
 
+import hashlib
 from pathlib import Path
+from typing import Any
 
 from csp.constants import NONCE, NONE, SELF, UNSAFE_INLINE
 
 from config import environment
 from config.bundle_tags import cache_hashed_files
+from shellboard.errors import UserError
 from shellboard.home import private_folder
 from shellboard.site import LOOPBACK_NAMES, Site, configured_site
 
@@ -13,8 +16,13 @@ CONFIG_DIR = Path(__file__).resolve().parent
 STATE_DIR = private_folder("server")
 SITE = configured_site()
 
+DATABASE_URL, REDIS_URL = environment.services()
 SECRET_KEY = environment.secret_key(STATE_DIR)
 DEBUG = environment.flag("SHELLBOARD_DEBUG", default=False)
+if DEBUG and not SITE.is_loopback:
+    raise UserError("SHELLBOARD_DEBUG shows settings to anyone. Unset it, or set SHELLBOARD_SERVER to localhost.")
+METRICS_TOKEN = environment.text("SHELLBOARD_METRICS_TOKEN")
+CLUSTER_NAME = hashlib.sha256(SITE.url.encode()).hexdigest()[:8]  # pub/sub ignores Redis's database number
 ALLOW_UNLINKED = environment.flag("SHELLBOARD_ALLOW_UNLINKED", default=SITE.is_loopback)
 OPEN_SIGNUP = environment.flag("SHELLBOARD_OPEN_SIGNUP", default=False)
 TRUSTED_PROXIES = environment.networks("SHELLBOARD_TRUSTED_PROXIES")
@@ -64,7 +72,7 @@ DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-DATABASES = {
+DATABASES: dict[str, Any] = {
     "default": {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": STATE_DIR / "shellboard.sqlite3",
@@ -75,6 +83,9 @@ DATABASES = {
         },
     }
 }
+
+if DATABASE_URL:
+    DATABASES["default"] = environment.postgresql(DATABASE_URL)
 
 TEMPLATES = [
     {
@@ -102,7 +113,13 @@ SERVESTATIC_ALLOW_ALL_ORIGINS = False
 SERVESTATIC_ADD_HEADERS_FUNCTION = cache_hashed_files
 
 # Throttles count here, and an entry that is pushed out forgets its count.
-CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}}
+CACHES: dict[str, Any] = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
+}
+if REDIS_URL:
+    _impatient = {"socket_timeout": 1, "socket_connect_timeout": 1}
+    CACHES["default"] = {"BACKEND": "config.cache.SharedCache", "LOCATION": REDIS_URL, "OPTIONS": _impatient}
+DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024  # the largest credential, sealed to the most approvers
 
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "home"
@@ -148,6 +165,10 @@ SPECTACULAR_SETTINGS = {
     "SERVE_INCLUDE_SCHEMA": False,
 }
 
+CELERY_BROKER_URL = REDIS_URL
+CELERY_TASK_IGNORE_RESULT = CELERY_TASK_ACKS_LATE = CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
+CELERY_BROKER_CONNECTION_MAX_RETRIES = None
+CELERY_BEAT_SCHEDULE_FILENAME = str(STATE_DIR / "beat-schedule")
 CELERY_BEAT_SCHEDULE = {
     "expire accounts": {"task": "accounts.tasks.expire", "schedule": 600},
     "expire envelopes": {"task": "sessions_app.tasks.expire_envelopes", "schedule": 60},
@@ -161,6 +182,9 @@ SESSION_COOKIE_NAME = "shellboard_session"  # cookies ignore ports, and localhos
 CSRF_COOKIE_NAME = "shellboard_csrf"
 SESSION_COOKIE_PATH = CSRF_COOKIE_PATH = f"{SITE.path}/"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SITE.scheme == "https"
+SECURE_SSL_REDIRECT = SITE.scheme == "https"  # never taken, since the gateway gives every request the site's scheme
+SECURE_HSTS_SECONDS = 180 * 24 * 3600 * SECURE_SSL_REDIRECT
+SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]  # HSTS for other names and for good is not ours to set
 CSRF_TRUSTED_ORIGINS = [SITE.origin]
 MESSAGE_STORAGE = "django.contrib.messages.storage.session.SessionStorage"
 SECURE_REFERRER_POLICY = "same-origin"
@@ -183,8 +207,8 @@ CONTENT_SECURITY_POLICY = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s %(message)s"}},
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "formatters": {"json": {"()": "config.logs.JsonFormatter"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "json"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {"django": {"handlers": [], "level": "ERROR"}},
 }

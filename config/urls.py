@@ -10,6 +10,8 @@ from sessions_app.urls import api_patterns
 
 urlpatterns = [
     re_path(r"^healthz/?$", views.health, name="health"),
+    path("readyz", views.readiness),
+    path("metrics", views.metrics),
     path("manifest.webmanifest", views.manifest, name="manifest"),
     path("worker.js", views.service_worker),
     path("admin/", admin.site.urls),

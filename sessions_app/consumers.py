@@ -1,21 +1,27 @@
 """The relay's two sockets. They read in a plain loop: Channels' own dispatch hops to a thread per message."""
 
 import asyncio
+import itertools
 from typing import Any
 
 from channels.consumer import AsyncConsumer
 from channels.db import database_sync_to_async
+from django.conf import settings
+from django.db import InterfaceError, OperationalError
 
 from accounts import hints
-from accounts.sockets import RECHECK_SECONDS, Receive, Send, until_one_ends, user_of_socket
+from accounts.cluster import NODE, is_listening
+from accounts.sockets import Receive, Send, rechecks, unless_database_is_away, until_one_ends, user_of_socket
 from sessions_app import hub
 from sessions_app.access import session_for_link, sessions_of
 from sessions_app.actions import hosting
-from sessions_app.actions.common import session_topic
-from sessions_app.models import LIVE, Presence
+from sessions_app.actions.common import host_topic, session_topic
+from sessions_app.models import LIVE
+from sessions_app.tunnels import tunnel_to
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.encoding import from_json
 from shellboard.protocol.packets import (
+    Access,
     Goodbye,
     HostHello,
     Packet,
@@ -28,6 +34,7 @@ from shellboard.protocol.packets import (
 from shellboard.protocol.room import Room
 
 _HELLO_SECONDS = 10
+_connections = itertools.count()
 
 
 class DisconnectedError(Exception):
@@ -69,7 +76,7 @@ class RelayConsumer(AsyncConsumer):
             self.socket.send(goodbye.packet())
         except ProtocolError as error:
             self.socket.send(Goodbye(Reason.PROTOCOL, str(error)).packet())
-        except (DisconnectedError, TimeoutError):
+        except (DisconnectedError, TimeoutError, OperationalError, InterfaceError):  # it will come again
             pass
         self.socket.close()
         await hub.flush()
@@ -79,9 +86,9 @@ class HostConsumer(RelayConsumer):
     async def converse(self, room: Room, hello: bytes) -> None:
         if any(name == b"origin" for name, _ in self.scope["headers"]):
             raise Goodbye(Reason.REFUSED, "A browser cannot be a host.")
-        host = HostHello.parse(hello)
-        with hints.listening(session_topic(self.session_id)) as inbox:
-            session = await database_sync_to_async(hosting.register_session)(self.session_id, host)
+        host, self._connection = HostHello.parse(hello), f"{NODE}.{next(_connections)}"
+        with hints.listening(session_topic(self.session_id), host_topic(self.session_id)) as inbox:
+            session = await database_sync_to_async(hosting.register_session)(self.session_id, host, self._connection)
             self.socket.send(packet(Packet.RECORDED))
             if not host.access.view_hash:  # it has only an outcome to report
                 room.dismiss_all(Goodbye(Reason.HOST_LEFT))
@@ -93,7 +100,9 @@ class HostConsumer(RelayConsumer):
             try:
                 await until_one_ends(self._relay(room), self._follow_decisions(room, host, inbox))
             finally:
-                await self._leave(room)
+                room.host_left(self.socket)
+                await hub.flush()
+                await database_sync_to_async(hosting.record_departure)(self.session_id, self._connection)
 
     async def _relay(self, room: Room) -> None:
         while True:
@@ -104,27 +113,21 @@ class HostConsumer(RelayConsumer):
                 room.from_host(self.socket, data)
 
     async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox) -> None:
-        while True:
-            hinted = await inbox.take(RECHECK_SECONDS)
-            if room.host is not self.socket:
-                continue
-            is_shut = await database_sync_to_async(hosting.check_again)(self.session_id, host.machine_token)
-            if is_shut and room.host is self.socket:
-                room.shut()
-            if hinted or is_shut:
-                self.socket.send(packet(Packet.CHANGED))
-            await hub.flush()
-
-    async def _leave(self, room: Room) -> None:
-        if room.host is self.socket:
-            room.host_left(self.socket)
-            await hub.flush()
-            await self._record(Status(Presence.OFFLINE))
-            if room.host:  # it came back meanwhile, and its word may have been recorded first
-                await self._record(Status(Presence.ONLINE))
+        async for subjects in rechecks(inbox):
+            if subjects == {self._connection}:
+                continue  # its own arrival
+            with unless_database_is_away(inbox):
+                is_shut = await database_sync_to_async(hosting.check_again)(
+                    self.session_id, host.machine_token, self._connection
+                )
+                if is_shut and room.host is self.socket:
+                    room.shut()
+                if subjects or is_shut:
+                    self.socket.send(packet(Packet.CHANGED))
+                await hub.flush()
 
     async def _record(self, status: Status) -> None:
-        await database_sync_to_async(hosting.record_status)(self.session_id, status)
+        await database_sync_to_async(hosting.record_status)(self.session_id, status, self._connection)
 
 
 class ViewerConsumer(RelayConsumer):
@@ -132,13 +135,22 @@ class ViewerConsumer(RelayConsumer):
 
     async def converse(self, room: Room, hello: bytes) -> None:
         viewer = ViewerHello.parse(hello)
-        if not (access := room.access):
+        if room.access:
+            return await self._sit(room, viewer, room.access)
+        with hints.listening(host_topic(self.session_id)) as inbox:
             session = await database_sync_to_async(session_for_link)(self.session_id, viewer.token)
+            node = session.connection.partition(".")[0]
+            if session.rotation_pending and session.presence in LIVE:
+                raise Goodbye(Reason.ROTATING)
+            if not room.host and node not in ("", NODE) and settings.REDIS_URL and await is_listening(node):
+                with tunnel_to(node, self.session_id, hello, self.socket) as tunnel:
+                    while True:
+                        tunnel.send(await self.next_packet())
             if session.presence not in LIVE and not room.host:
                 raise Goodbye(session.presence, exit_code=session.exit_code)
-            if session.rotation_pending:
-                raise Goodbye(Reason.ROTATING)
-            access = session.access
+            return await until_one_ends(self._sit(room, viewer, session.access), self._wait_for_host(inbox))
+
+    async def _sit(self, room: Room, viewer: ViewerHello, access: Access) -> None:
         seat = room.admit(self.socket, viewer, access)
         try:
             while True:
@@ -146,22 +158,30 @@ class ViewerConsumer(RelayConsumer):
         finally:
             room.leave(seat)
 
+    async def _wait_for_host(self, inbox: hints.Inbox) -> None:
+        """If it comes to this node, the room seats its viewers itself."""
+        async for subjects in rechecks(inbox):
+            if not hub.hosted_room(self.session_id) and any(not each.startswith(NODE) for each in subjects):
+                raise Goodbye(Reason.HOST_LEFT)
+
 
 class MemberConsumer(ViewerConsumer):
     """For someone who came from their board. It lasts only as long as their sign-in and their access."""
 
     async def converse(self, room: Room, hello: bytes) -> None:
         user_id = await database_sync_to_async(self._check)()
+        if hints.is_crowded(hints.user_topic(user_id)):
+            raise Goodbye(Reason.FULL, f"You have {hints.MAX_SOCKETS} pages and terminals open. Close some.")
         with hints.listening(hints.user_topic(user_id)) as inbox:
             inbox.put(hints.EVERYTHING)  # for a change between the check and now
             await until_one_ends(super().converse(room, hello), self._keep_checking(inbox))
 
     async def _keep_checking(self, inbox: hints.Inbox) -> None:
         concerns = {hints.EVERYTHING, "sign-in", session_topic(self.session_id)}
-        while True:
-            subjects = await inbox.take(RECHECK_SECONDS)
+        async for subjects in rechecks(inbox):
             if not subjects or subjects & concerns:
-                await database_sync_to_async(self._check)()
+                with unless_database_is_away(inbox):
+                    await database_sync_to_async(self._check)()
 
     def _check(self) -> int:
         user = user_of_socket(dict(self.scope))

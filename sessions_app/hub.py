@@ -57,3 +57,13 @@ def room_of(session_id: str) -> Iterator[Room]:
         _occupants[session_id] -= 1
         if not _occupants[session_id]:
             del _rooms[session_id], _occupants[session_id]
+
+
+def hosted_room(session_id: str) -> Room | None:
+    room = _rooms.get(session_id)
+    return room if room and room.host else None
+
+
+def census() -> tuple[int, int]:
+    hosted = [room for room in list(_rooms.values()) if room.host]
+    return len(hosted), sum(len(room.seats) for room in hosted)

@@ -35,6 +35,7 @@ class Session(models.Model):
     handovers = models.JSONField(default=list, help_text="Each signed by the owner before.")
     counter = models.BigIntegerField(default=0, help_text="The next signed grant must count higher.")
     generation = models.PositiveIntegerField(default=0, help_text="It rises when the envelope is wiped.")
+    connection = models.CharField(max_length=40, blank=True, help_text="Its host's latest socket, as NODE.NUMBER.")
     seen_at = models.DateTimeField(default=timezone.now, help_text="When a node last had its host's socket.")
     epoch = models.PositiveIntegerField(default=0)
     rotation_pending = models.BooleanField(default=False, help_text="Nobody is let in until the host has new keys.")

@@ -8,6 +8,7 @@ from tests.rig.console import Console
 from tests.rig.mcp_client import McpClient
 from tests.rig.people import PASSPHRASE, Remote, own_address
 from tests.rig.puppet import Puppet
+from tests.rig.services import database_for_a_server
 from tests.rig.stack import Machine, Server
 from tests.rig.viewer import Watcher
 
@@ -22,7 +23,7 @@ def cleanup():
 
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
-    started = Server(tmp_path_factory.mktemp("server"), **SHARED)
+    started = Server(tmp_path_factory.mktemp("server"), **SHARED, **database_for_a_server())
     yield started
     started.kill()
     assert "Traceback" not in started.log.read_text()
@@ -31,7 +32,7 @@ def server(tmp_path_factory):
 @pytest.fixture
 def own_server(tmp_path_factory, cleanup):
     def start(**settings):
-        started = Server(tmp_path_factory.mktemp("server"), **settings)
+        started = Server(tmp_path_factory.mktemp("server"), **database_for_a_server() | settings)
         cleanup(started.kill)
         return started
 

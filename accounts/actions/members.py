@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from accounts import audit, hints, signals
-from accounts.access import must_run
+from accounts.access import must_run, take_turn
 from accounts.actions.machines import revoke_machine
 from accounts.errors import require
 from accounts.models import Invitation, Membership, Role, Team, User
@@ -35,6 +35,7 @@ def drop_member(actor: User, member: Membership) -> None:
 
 def withdraw_access(actor: User, member: Membership, *, may_view: bool = False) -> None:
     """Their machines, their invitations, and what was shared with them."""
+    take_turn(member.team_id)
     for machine in member.team.machines.filter(user=member.user, revoked_at=None):
         revoke_machine(actor, machine)
     withdraw_invitations_of(actor, member)

@@ -46,6 +46,7 @@ def restart_roster(mine: Membership, entry: str, pin: str) -> None:
 @transaction.atomic
 def append_to_roster(mine: Membership, entry: str) -> None:
     permit(mine.administers, "Only an admin of the team can change its roster.")
+    must_run(mine.user, mine.team)
     team, roster = mine.team, mine.team.roster()
     require(claims(entry).get("number") == roster.length + 1, "The roster has just changed. Try again.")
     fields = roster.append(entry)

@@ -2,7 +2,8 @@
 
 from typing import Any
 
-from django.core.exceptions import PermissionDenied
+from django.core.exceptions import PermissionDenied, RequestDataTooBig
+from django.db import IntegrityError, InterfaceError, OperationalError
 from django.http import Http404
 from rest_framework import authentication, exceptions, serializers, views
 from rest_framework.generics import GenericAPIView
@@ -96,6 +97,12 @@ def explain(error: Exception, context: dict[str, Any]) -> Response | None:
         return Response({"detail": str(error)}, 409)
     if isinstance(error, ProtocolError):
         return Response({"detail": f"A signed part of the request was refused: {error}."}, 400)
+    if isinstance(error, IntegrityError):
+        return Response({"detail": "Something else changed it at the same moment. Try again."}, 409)
+    if isinstance(error, OperationalError | InterfaceError):
+        return Response({"detail": "The database does not answer. Try again in a moment."}, 503)
+    if isinstance(error, RequestDataTooBig):
+        return Response({"detail": "A request can be 16 MiB at most."}, 413)
     if isinstance(error, RecursionError):
         return Response({"detail": "The JSON is nested too deeply."}, 400)
     if isinstance(error, PermissionDenied):

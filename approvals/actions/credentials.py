@@ -5,10 +5,10 @@ from uuid import UUID
 from django.db import transaction
 
 from accounts import audit
-from accounts.access import must_run, vault_of
+from accounts.access import must_run, take_turn, vault_of
 from accounts.actions.members import tell_team
 from accounts.errors import permit, require
-from accounts.models import Membership, Role, Team, User, Vault
+from accounts.models import Membership, Role, User, Vault
 from approvals.access import holds
 from approvals.actions.drafts import close_draft
 from approvals.models import Credential, Draft, FixedProgram, Secret, State
@@ -26,7 +26,8 @@ MAX_PROGRAMS = 200
 def save_credential(
     mine: Membership, credential_id: UUID, statement: str, secrets: dict[str, str], *, rotated: bool
 ) -> None:
-    user, team = mine.user, Team.objects.select_for_update().get(pk=mine.team_id)
+    take_turn(mine.team_id)
+    user, team = mine.user, mine.team
     permit(mine.role != Role.VIEWER and mine.confirmed, "Only a member on the team's roster can keep credentials.")
     verify(
         vault_of(user).keys, "credential", statement, credential=str(credential_id), team=str(team.pk), by=user.username

@@ -3,7 +3,7 @@
 from typing import Any
 
 from accounts import hints
-from accounts.access import vault_of
+from accounts.access import take_turn, vault_of
 from accounts.errors import permit, require
 from accounts.models import User
 from sessions_app.models import LIVE, Session
@@ -15,6 +15,11 @@ MAX_COUNTER = 2**53 - 1  # the most that a browser's numbers hold
 
 def session_topic(session_id: str) -> str:
     return f"session.{session_id}"
+
+
+def host_topic(session_id: str) -> str:
+    """Its subject is the connection that the host has just made."""
+    return f"host.{session_id}"
 
 
 def tell_boards(session: Session) -> None:
@@ -30,6 +35,7 @@ def tell_everyone(session: Session) -> None:
 
 
 def must_own(user: User, session: Session) -> None:
+    take_turn(session.team_id)
     permit(Session.objects.filter(pk=session.pk, owner=user).exists(), "Only the session's owner can do that.")
 
 
@@ -45,6 +51,7 @@ def accept_grant(owner: User, session: Session, purpose: str, statement: str, **
 
 
 def demand_rotation(session: Session) -> None:
+    take_turn(session.team_id)
     session.grants.all().delete()
     Session.objects.filter(pk=session.pk).update(rotation_pending=True)
     tell_everyone(session)

@@ -69,4 +69,5 @@ def _team_of(consent: Consent) -> Team:
 
 
 def _is_forbidden(consent: Consent) -> bool:
+    _team_of(consent).refresh_from_db()  # it may have changed before this action had its turn
     return consent.kind in _team_of(consent).forbidden

@@ -6,10 +6,10 @@ from django.conf import settings
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit
-from accounts.access import machine_with_token
+from accounts import audit, hints
+from accounts.access import machine_with_token, take_turn
 from accounts.models import Machine, Vault
-from sessions_app.actions.common import tell_boards
+from sessions_app.actions.common import host_topic, tell_boards
 from sessions_app.actions.consents import set_from_machine
 from sessions_app.actions.envelopes import wipe_envelope
 from sessions_app.models import LIVE, Consent, KeyGrant, Presence, Session
@@ -18,6 +18,7 @@ from shellboard.protocol.keys import session_id_of
 from shellboard.protocol.packets import Goodbye, HostHello, Reason, Status
 from shellboard.text import one_line
 
+MAX_LIVE_SESSIONS = 10_000
 _SEEN_EVERY = timedelta(seconds=30)
 
 
@@ -33,11 +34,11 @@ def admit_machine(token: str) -> Machine | None:
 
 
 @transaction.atomic
-def register_session(session_id: str, hello: HostHello) -> Session:
+def register_session(session_id: str, hello: HostHello, connection: str = "") -> Session:
     if session_id_of(hello.token) != session_id:
         raise Goodbye(Reason.REFUSED, "That token does not belong to this session.")
     machine = admit_machine(hello.machine_token)
-    session = Session.objects.filter(pk=session_id).first()
+    session = Session.objects.select_for_update().filter(pk=session_id).first()
     if session and session.machine != machine:  # its machine has signed in or out since
         tell_boards(session)
         session.delete()
@@ -53,14 +54,17 @@ def register_session(session_id: str, hello: HostHello) -> Session:
         if machine and session.epoch:
             audit.record(machine, machine.team, "session.keys_rotated", session)
         tell_boards(session)
-    record_status(session_id, hello.status)
+    connection = connection if hello.access.view_hash else ""  # with only an outcome to report, it gets no room
+    Session.objects.filter(pk=session_id).update(connection=connection)
+    record_status(session_id, hello.status, connection)
+    hints.send(host_topic(session_id), connection)
     return session
 
 
 @transaction.atomic
-def record_status(session_id: str, status: Status) -> None:
-    """An outcome is final."""
-    live = Session.objects.filter(pk=session_id, presence__in=LIVE)
+def record_status(session_id: str, status: Status, connection: str) -> None:
+    """An outcome is final, and a socket that was replaced has no say."""
+    live = Session.objects.filter(pk=session_id, presence__in=LIVE, connection=connection)
     now = timezone.now()
     if live.update(presence=status.presence, exit_code=status.exit_code, changed_at=now, seen_at=now):
         session = Session.objects.select_related("machine__user", "team").get(pk=session_id)
@@ -74,6 +78,7 @@ def synchronise(
     machine: Machine, session: Session, epoch: int, counter: int, grants: dict[str, str], consents: dict[str, bool]
 ) -> None:
     """Keep the keys that the host sealed for people, and the consents that were set on it."""
+    take_turn(session.team_id)
     Session.objects.filter(pk=session.pk, counter__lt=counter).update(counter=counter)
     for kind, granted in consents.items():
         set_from_machine(machine, session.consents.get(kind=kind), granted=granted)
@@ -87,14 +92,22 @@ def synchronise(
         tell_boards(session)
 
 
-def check_again(session_id: str, machine_token: str) -> bool:
+@transaction.atomic
+def record_departure(session_id: str, connection: str) -> None:
+    record_status(session_id, Status(Presence.OFFLINE), connection)
+    Session.objects.filter(pk=session_id, connection=connection).update(connection="")
+
+
+def check_again(session_id: str, machine_token: str, connection: str = "") -> bool:
     """Whether the session's keys must rotate before anyone else is let in."""
     if machine_token:
         admit_machine(machine_token)
     if not (session := Session.objects.filter(pk=session_id).first()):
         raise Goodbye(Reason.UNKNOWN_SESSION, "The session was removed.")
+    if session.connection != connection:
+        raise Goodbye(Reason.HOST_LEFT, "It has connected elsewhere.")
     if session.presence == Presence.OFFLINE:  # it was taken for lost
-        record_status(session_id, Status(Presence.ONLINE))
+        record_status(session_id, Status(Presence.ONLINE), connection)
     elif timezone.now() - session.seen_at > _SEEN_EVERY:
         Session.objects.filter(pk=session_id).update(seen_at=timezone.now())
     return session.rotation_pending
@@ -107,6 +120,8 @@ def mark_all_offline() -> None:
 
 def _create(session_id: str, name: str, machine: Machine | None) -> Session:
     session = Session(id=session_id, name=one_line(name), presence=Presence.OFFLINE, changed_at=timezone.now())
+    if machine and machine.team.sessions.filter(presence__in=LIVE).count() >= MAX_LIVE_SESSIONS:
+        raise Goodbye(Reason.REFUSED, f"Its team has {MAX_LIVE_SESSIONS} live sessions, which is the limit.")
     if machine:
         session.machine, session.team, session.owner = machine, machine.team, machine.user
     session.save(force_insert=True)

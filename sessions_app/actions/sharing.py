@@ -3,7 +3,7 @@
 from django.db import transaction
 
 from accounts import audit
-from accounts.access import must_run, vault_of
+from accounts.access import must_run, take_turn, vault_of
 from accounts.errors import require
 from accounts.models import Membership, Role, User
 from sessions_app.actions.common import accept_grant, demand_rotation, must_own, tell_boards, tell_everyone
@@ -88,5 +88,9 @@ def forget_session(actor: audit.Actor, session: Session) -> None:
 
 def _grant_to(owner: User, session: Session, member: Membership, purpose: str, statement: str) -> dict[str, object]:
     require(member.user != owner, "That is you.")
-    require(member.confirmed, f"{member.user} is not on the team's roster yet. An admin's browser adds them.")
+    take_turn(session.team_id)
+    require(
+        Membership.objects.filter(pk=member.pk, confirmed=True, role=member.role).exists(),
+        f"{member.user} is not on the team's roster yet. An admin's browser adds them.",
+    )
     return accept_grant(owner, session, purpose, statement, user=member.user.username, keys=vault_of(member.user).keys)

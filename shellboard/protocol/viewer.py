@@ -25,6 +25,8 @@ from shellboard.protocol.messages import (
 from shellboard.protocol.packets import CHALLENGE, Goodbye, Packet, ViewerHello, packet, type_of
 from shellboard.protocol.window import Receipts, frame_cost
 
+_MAX_OFFSET = 2**53  # the most that a browser's numbers hold
+
 
 @dataclass(frozen=True)
 class State:
@@ -217,6 +219,8 @@ class Viewer:
         self._snapshot += message[1 + POSITION.size :]
         if len(self._snapshot) > MAX_SNAPSHOT:
             raise ProtocolError("a snapshot is too large")
+        if not 0 <= offset < _MAX_OFFSET:
+            raise ProtocolError("a snapshot's offset is out of range")
         if message[0] == Down.SNAPSHOT:
             before = self._left_at if self.offset is None else self.offset
             skipped = 0 if before is None else offset - before

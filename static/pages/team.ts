@@ -2,7 +2,7 @@
 
 import { all, call } from "../app/api";
 import { keepRendered, startShell } from "../app/shell";
-import { path, username } from "../app/site";
+import { path, storageName, username } from "../app/site";
 import type { Role } from "../protocol/roster";
 import { type Invitation, invite, newcomerOf } from "../team/invitations";
 import { changeRoster, createTeam, keysOf, myTeam, restartRoster, rosterOf } from "../team/teams";
@@ -51,7 +51,11 @@ onAction(document.body, {
     if (!newcomer) throw new UserError(`Ask ${invitation.invited_by}, who made this invitation, to confirm it.`);
     const { user } = newcomer.change;
     const warning = `${user} was on this roster before, with another vault. Ask them whether they used the invitation.`;
-    const add = () => changeRoster(vault, roster, newcomer.change);
+    // The roster may have moved on meanwhile, as this page signs removals by itself.
+    const add = () =>
+      navigator.locks.request(storageName("roster"), async () =>
+        changeRoster(vault, await rosterOf(vault, await myTeam(teamId)), newcomer.change),
+      );
     await (newcomer.takesOldName ? confirmThen(`Is this really ${user}?`, warning, "Confirm", add) : add());
   },
 

@@ -53,14 +53,17 @@ export async function dropKeys(): Promise<void> {
   otherTabs.postMessage("locked");
 }
 
+const { body } = document;
+
 /** A reload drops all that was decrypted. Until it comes there is no body for a late decryption to show in. */
 function leave(): void {
-  document.body.remove();
+  if (!body.isConnected) return;
+  body.remove();
   location.reload();
 }
 
 export async function lockVault(): Promise<void> {
-  document.body.hidden = true;
+  body.hidden = true;
   await dropKeys().finally(leave);
 }
 

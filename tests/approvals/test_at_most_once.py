@@ -105,7 +105,7 @@ def test_neither_the_server_nor_the_machine_nor_too_few_people_can_approve(
     row = draft.replace("-", "")
     for number, statement in enumerate(false):
         server.sql(
-            "INSERT INTO approvals_decision (draft_id, user, approves, statement) VALUES (?, ?, 1, ?)",
+            'INSERT INTO approvals_decision (draft_id, "user", approves, statement) VALUES (?, ?, true, ?)',
             row,
             number,
             statement,

@@ -72,7 +72,7 @@ def test_signing_out_drops_the_keys_in_every_tab(owner, laptop, visit):
     tab.press(f"Account of {owner.name}")
     tab.press("Sign out")
     other.page.wait_for_url("**/accounts/login/**")
-    tab.page.wait_for_url("**/accounts/login/")
+    tab.page.wait_for_url("**/accounts/login/**")  # with ?next=, if its socket heard of it first
     wait_for(lambda: tab.page.evaluate(STORED_KEYS) == [])
 
 

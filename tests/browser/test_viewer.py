@@ -1,3 +1,4 @@
+import gzip
 import os
 import sys
 
@@ -255,7 +256,11 @@ def test_a_marker_appears_nowhere_on_the_server(own_server, new_machine, browse,
     tab.type("\n")
     tab.reaches("finished").sees(f"{marker} {marker} /")
     assert min(len(wire), len(relay.seen)) > 8
-    files = [path.read_bytes() for path in server.home.rglob("*") if path.is_file()]
+    server.manage("backup", backup := machine.home / "backup")  # all rows, of either database
+    files = [
+        gzip.decompress(backup.read_bytes()),
+        *(path.read_bytes() for path in server.home.rglob("*") if path.is_file()),
+    ]
     assert any(session["session_id"].encode() in content for content in files)
     fragment = session["share_url"].partition("#")[2].split("~")
     secrets = [marker.encode(), *map(str.encode, fragment), *map(from_base64, fragment)]

@@ -163,7 +163,7 @@ def test_a_server_cannot_grant_a_consent_or_bring_a_revoked_one_back(server, own
     elsewhere = owner.vault.sign("consent", session="a" * 20, kind="agent_access", counter=2**50)
     for number, statement in enumerate(("", revoked, forged, elsewhere)):
         server.sql(
-            "UPDATE sessions_app_consent SET granted = 1, statement = ? WHERE session_id = ?", statement, session_id
+            "UPDATE sessions_app_consent SET granted = true, statement = ? WHERE session_id = ?", statement, session_id
         )
         in_step(owner, laptop, session_id, f"try {number}")
         assert on_host(laptop, session_id) == set()
@@ -208,6 +208,6 @@ def test_a_grant_that_the_server_held_back_does_not_undo_a_later_no_on_the_machi
     session_id = laptop.run(*BASH)["session_id"]
     held = owner.grant("consent", session_id, kind="summaries")
     laptop.cli("permissions", session_id, "--summaries=false")
-    server.sql("UPDATE sessions_app_consent SET granted = 1, statement = ? WHERE session_id = ?", held, session_id)
+    server.sql("UPDATE sessions_app_consent SET granted = true, statement = ? WHERE session_id = ?", held, session_id)
     in_step(owner, laptop, session_id, "later")
     assert on_host(laptop, session_id) == set()

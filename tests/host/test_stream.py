@@ -123,8 +123,10 @@ def test_a_viewer_resumes_from_its_offset_and_is_told_of_a_gap(machine, watch):
     assert (resumed.stream, resumed.gaps) == (typist.stream, [])
     typist.type("seq 500000; echo again$?\r")
     typist.sees(r"again0\n\$")
+    typist.until(lambda: typist.viewer.offset)  # a picture has none, and a snapshot follows it
     late = watch(link, offset=offset)
     late.sees("again0")
+    late.joined()
     assert late.gaps == [typist.viewer.offset - offset]
 
 

@@ -33,11 +33,14 @@ def start_nginx(folder, port, server_port, *, strip_prefix):
     write_certificate(certificate := folder / "site.pem")
     recipe = re.search(r"```nginx\n(.*?)```", (ROOT / "docs/server.md").read_text(), re.DOTALL)[1]
     recipe = recipe.replace("127.0.0.1:8420", f"127.0.0.1:{server_port}" + "/" * strip_prefix)
+    site = f"listen {ADDRESS}:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate}; {recipe}"
+    return run_nginx(folder, port, f"server {{ {site} }}"), certificate
+
+
+def run_nginx(folder, port, text):
     temporary = "".join(f"{kind}_temp_path {folder};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; events {{}} http {{ access_log off; {temporary} server {{"
-        f"listen {ADDRESS}:{port} ssl; ssl_certificate {certificate}; ssl_certificate_key {certificate}; {recipe} }} }}"
-    )
+    main = f"daemon off; master_process off; pid {folder}/pid; events {{}}"
+    (folder / "nginx.conf").write_text(f"{main} http {{ access_log off; {temporary}\n{text}\n}}")
     program = shutil.which("nginx") or "/usr/sbin/nginx"
     process = subprocess.Popen([program, "-c", folder / "nginx.conf", "-e", folder / "error.log"])
 
@@ -46,4 +49,4 @@ def start_nginx(folder, port, server_port, *, strip_prefix):
             return probe.connect_ex((ADDRESS, port)) == 0
 
     wait_for(is_listening, (folder / "error.log").read_text)
-    return process, certificate
+    return process

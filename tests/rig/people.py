@@ -215,11 +215,12 @@ class Person:
 class Remote(Person):
     """Signed up on a real server."""
 
-    def __init__(self, url, name=None):
+    def __init__(self, url, name=None, certificate=True):
         super().__init__(name or f"user-{secrets.token_hex(4)}")
         self.url = url
         self.http = requests.Session()
-        self.http.trust_env = False
+        self.http.trust_env, self.http.verify = False, certificate
+        self.http.headers["Referer"] = f"{url}/"
         self.http.headers.update(own_address())
 
     def sign_up(self):
@@ -246,7 +247,7 @@ class Remote(Person):
 
     @property
     def browser_cookies(self):
-        return [{"name": name, "value": value, "url": self.url} for name, value in self.http.cookies.items()]
+        return [{"name": name, "value": value, "url": f"{self.url}/"} for name, value in self.http.cookies.items()]
 
     def link_to(self, session_id, past=None):
         """The link that the keys sealed to this person amount to, once they differ from `past`."""

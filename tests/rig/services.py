@@ -1,14 +1,18 @@
 """PostgreSQL and Redis of a test's own, on free loopback ports."""
 
+import atexit
 import os
+import secrets
 import shutil
 import signal
 import socket
 import subprocess
 import tempfile
+from functools import cache
 from pathlib import Path
 
 import psutil
+import psycopg
 
 from tests.rig.stack import free_port, wait_for
 
@@ -69,5 +73,31 @@ class Postgres(Service):
         self.command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", str(self.port), "-k", ""]
         self.start()
 
+    def new_database(self) -> str:
+        with psycopg.connect(self.url, autocommit=True) as connection:
+            connection.execute(f"CREATE DATABASE {(name := f'd{secrets.token_hex(6)}')}")
+        return f"{self.url.rpartition('/')[0]}/{name}"
+
     def is_ready(self) -> bool:
         return subprocess.run([program("pg_isready"), "-q", "-h", "127.0.0.1", "-p", str(self.port)]).returncode == 0
+
+
+class Redis(Service):
+    """It keeps nothing, so each restart loses all of its data."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.url = f"redis://127.0.0.1:{self.port}"
+        self.command = [program("redis-server"), "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
+        self.start()
+
+
+@cache
+def shared_postgres() -> Postgres:
+    atexit.register((database := Postgres()).close)
+    return database
+
+
+def database_for_a_server() -> dict[str, str]:
+    """`scripts/test --full` runs the whole suite a second time, with TEST_DATABASE=postgresql."""
+    return {"DATABASE_URL": shared_postgres().new_database()} if os.environ.get("TEST_DATABASE") == "postgresql" else {}

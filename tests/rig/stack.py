@@ -17,12 +17,21 @@ from typing import Any, TypeVar
 from urllib.request import ProxyHandler, build_opener
 
 import psutil
+import psycopg
 
 T = TypeVar("T")
 ROOT = Path(__file__).resolve().parents[2]
 SHELLBOARD = str(Path(sys.executable).with_name("shellboard"))
 BASH = ("bash", "--norc", "--noprofile")
 PATIENCE = float(os.environ.get("PATIENCE", 40))  # seconds; less makes a failing test fail sooner
+_COPY = """if True:
+    import secrets
+    from sessions_app.models import Session
+    fields = Session.objects.values().get(pk={!r}) | dict(presence="offline")
+    rows = []
+    for n in range({}):
+        rows.append(Session(**fields | dict(id=secrets.token_hex(10), name=f"job-{{n}}")))
+    Session.objects.bulk_create(rows)"""
 direct = build_opener(ProxyHandler({}))
 
 
@@ -57,7 +66,18 @@ def environment(home: Path, **extra: str) -> dict[str, str]:
     return basics | {"HOME": str(home), "SHELLBOARD_HOME": str(home), "PS1": "$ "} | extra
 
 
-class Server:
+class Program:
+    process: "subprocess.Popen[bytes]"
+
+    def signal(self, number: int) -> None:
+        self.process.send_signal(number)
+
+    def kill(self) -> None:
+        self.process.kill()
+        self.process.wait()
+
+
+class Server(Program):
     def __init__(self, home: Path, program: str = SHELLBOARD, **settings: str) -> None:
         self.home = home
         self.log = home / "server.log"
@@ -86,25 +106,22 @@ class Server:
 
     def sql(self, statement: str, *values: object) -> list[Any]:
         """What a hostile operator can do."""
+        if url := self.environment.get("DATABASE_URL"):
+            with psycopg.connect(url, cursor_factory=psycopg.ClientCursor) as shared:
+                cursor = shared.execute(statement.replace("?", "%s"), values)
+                return cursor.fetchall() if cursor.description else []
         with closing(sqlite3.connect(self.home / "server/shellboard.sqlite3", timeout=PATIENCE)) as database, database:
             return database.execute(statement, values).fetchall()
 
     def copy_session(self, session_id: str, copies: int) -> None:
-        """Rows for a large board, from long ago, with no broker behind them."""
-        fixed = {"id": "lower(hex(randomblob(10)))", "name": "'job-' || n", "presence": "'offline'"}
-        fixed |= dict.fromkeys(("created_at", "changed_at"), "datetime('now', '-2 days', '-' || n || ' seconds')")
-        columns = [name for (name,) in self.sql("SELECT name FROM pragma_table_info('sessions_app_session')")]
-        self.sql(
-            "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?) "
-            f"INSERT INTO sessions_app_session SELECT {', '.join(fixed.get(name, name) for name in columns)} "
-            "FROM numbers, sessions_app_session WHERE id = ?",
-            copies,
-            session_id,
-        )
+        """Rows for a large board, with no broker behind them."""
+        self.manage("shell", "-c", _COPY.format(session_id, copies))
 
-    def kill(self) -> None:
-        self.process.kill()
-        self.process.wait()
+    def manage(self, *arguments: object) -> str:
+        command = [sys.executable, str(ROOT / "manage.py"), *map(str, arguments)]
+        result = subprocess.run(command, env=self.environment, capture_output=True, text=True)
+        assert result.returncode == 0, result.stderr
+        return result.stdout
 
 
 class Machine:

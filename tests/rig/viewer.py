@@ -17,9 +17,10 @@ USUAL_SIZE = Size(30, 100)
 
 
 class Watcher:
-    def __init__(self, link, name="Watcher", size=USUAL_SIZE, offset=None, endpoint="viewer", **options):
+    def __init__(self, link, name="Watcher", size=USUAL_SIZE, offset=None, endpoint="viewer", via=None, **options):
         site, self.keys = parse_link(link)
         url = Site.parse(site).socket_url(self.keys.session_id, endpoint)
+        url = re.sub(r"wss://[^/]+", via, url) if via else url
         self.socket = connect(url, proxy=None, compression=None, close_timeout=0.1, **options).__enter__()
         self.screen = Emulator(size, 100)
         self.stream = bytearray()

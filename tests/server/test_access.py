@@ -64,6 +64,8 @@ def table(cast):
         f"/api/v1/drafts/{draft}/": APPROVERS,
         f"/api/v1/drafts/{ran}/runs/{run}/": APPROVERS,
         "/api/v1/host/catalog/": MACHINE,
+        "/readyz": ANYONE,
+        "/metrics": NOBODY,
         "/setup": ANYONE,
         f"/s/{cast.session}": ANYONE,
         "/api/schema/": ANYONE,

@@ -1,0 +1,12 @@
+"""Seeded, and short unless FUZZ multiplies it."""
+
+import os
+
+from hypothesis import HealthCheck, settings
+
+from tests.server.conftest import cast  # noqa: F401
+
+
+def examples(count):
+    count *= int(os.environ.get("FUZZ", 1))
+    return settings(max_examples=count, derandomize=True, deadline=None, suppress_health_check=list(HealthCheck))
