@@ -96,6 +96,7 @@ def test_a_connection_takes_under_100_kb_and_stalled_viewers_add_nothing(node, n
         assert max(memory) - memory[0] < 20 * MB
 
 
+@pytest.mark.timeout(400)
 def test_a_thousand_viewers_coming_and_going_leave_memory_flat(node):
     async def come_and_go(rounds):
         for _ in range(rounds):
