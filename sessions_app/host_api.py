@@ -10,11 +10,11 @@ from rest_framework.response import Response
 from accounts.access import subscriptions_of
 from accounts.api.base import MachineEndpoint, Statement, done
 from sessions_app import access
-from sessions_app.actions.common import MAX_COUNTER
 from sessions_app.actions.envelopes import issue_ticket, publish_envelope
 from sessions_app.actions.hosting import synchronise
 from sessions_app.models import Envelope
 from shellboard.protocol.consents import CONSENTS
+from shellboard.protocol.messages import MAX_COUNTER
 
 
 class ReportSerializer(serializers.Serializer[Any]):

@@ -9,8 +9,7 @@ from accounts.models import User
 from sessions_app.models import LIVE, Session
 from shellboard.protocol.encoding import field
 from shellboard.protocol.identity import verify
-
-MAX_COUNTER = 2**53 - 1  # the most that a browser's numbers hold
+from shellboard.protocol.messages import MAX_COUNTER
 
 
 def session_topic(session_id: str) -> str:

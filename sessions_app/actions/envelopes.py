@@ -11,10 +11,11 @@ from accounts.access import vault_of
 from accounts.errors import require
 from accounts.models import Machine
 from accounts.server_keys import server_identity
-from sessions_app.actions.common import MAX_COUNTER, tell_boards
+from sessions_app.actions.common import tell_boards
 from sessions_app.models import Envelope, Session
 from shellboard.protocol.encoding import field
 from shellboard.protocol.identity import verify
+from shellboard.protocol.messages import MAX_COUNTER
 
 _TICKET_SECONDS = 60
 

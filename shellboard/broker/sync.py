@@ -13,6 +13,7 @@ from shellboard.protocol.encoding import field
 from shellboard.protocol.identity import seal
 from shellboard.protocol.keys import SessionKeys
 from shellboard.protocol.links import fragment_of
+from shellboard.protocol.messages import MAX_COUNTER
 from shellboard.relay_client import pauses
 from shellboard.rest_client import ServerError
 
@@ -73,7 +74,7 @@ class Sync:
         reported, known = dict(permissions.unreported), self._team.roster.length
         report = {
             "epoch": session.epoch,
-            "counter": min(permissions.counter, 2**53 - 1),
+            "counter": min(permissions.counter, MAX_COUNTER),
             "roster_length": known,
             "grants": {} if publishing == self._published else self._grants(publishing[1]),
             "consents": reported,

@@ -12,6 +12,7 @@ INPUT_CHUNK = 16 * 1024
 INPUT_WINDOW = 64 * 1024  # what a viewer may send beyond what the PTY has taken
 MAX_PASTE = 16 * 1024 * 1024
 MAX_SNAPSHOT = 4 * 1024 * 1024
+MAX_COUNTER = 2**53 - 1  # the most that a browser's numbers hold
 MAX_ROWS = 300
 MAX_COLS = 600
 

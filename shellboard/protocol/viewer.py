@@ -13,6 +13,7 @@ from shellboard.protocol.messages import (
     FOLLOW,
     INPUT_CHUNK,
     INPUT_WINDOW,
+    MAX_COUNTER,
     MAX_SNAPSHOT,
     OFFSET,
     POSITION,
@@ -24,8 +25,6 @@ from shellboard.protocol.messages import (
 )
 from shellboard.protocol.packets import CHALLENGE, Goodbye, Packet, ViewerHello, packet, type_of
 from shellboard.protocol.window import Receipts, frame_cost
-
-_MAX_OFFSET = 2**53  # the most that a browser's numbers hold
 
 
 @dataclass(frozen=True)
@@ -219,7 +218,7 @@ class Viewer:
         self._snapshot += message[1 + POSITION.size :]
         if len(self._snapshot) > MAX_SNAPSHOT:
             raise ProtocolError("a snapshot is too large")
-        if not 0 <= offset < _MAX_OFFSET:
+        if not 0 <= offset <= MAX_COUNTER:
             raise ProtocolError("a snapshot's offset is out of range")
         if message[0] == Down.SNAPSHOT:
             before = self._left_at if self.offset is None else self.offset
