@@ -5,11 +5,12 @@ from collections.abc import Callable
 from typing import Any
 
 import redis
+from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
 from django.core.cache.backends.redis import RedisCache
 
 _REST_SECONDS = 5.0
-_fallback = LocMemCache("fallback", {"OPTIONS": {"MAX_ENTRIES": 50_000}})
+_fallback = LocMemCache("fallback", settings.LOCAL_CACHE)
 _clients: dict[str, Any] = {}
 _down = {"until": 0.0}
 

@@ -77,7 +77,7 @@ DATABASES: dict[str, Any] = {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": STATE_DIR / "shellboard.sqlite3",
         "OPTIONS": {
-            "init_command": "PRAGMA journal_mode=WAL",
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA cache_size=-65536",  # in KiB, taken only as needed
             "transaction_mode": "IMMEDIATE",
             "timeout": 20,
         },
@@ -113,9 +113,8 @@ SERVESTATIC_ALLOW_ALL_ORIGINS = False
 SERVESTATIC_ADD_HEADERS_FUNCTION = cache_hashed_files
 
 # Throttles count here, and an entry that is pushed out forgets its count.
-CACHES: dict[str, Any] = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
-}
+LOCAL_CACHE = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
+CACHES: dict[str, Any] = {"default": LOCAL_CACHE}
 if REDIS_URL:
     _impatient = {"socket_timeout": 1, "socket_connect_timeout": 1}
     CACHES["default"] = {"BACKEND": "config.cache.SharedCache", "LOCATION": REDIS_URL, "OPTIONS": _impatient}

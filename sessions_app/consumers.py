@@ -18,6 +18,7 @@ from sessions_app.actions import hosting
 from sessions_app.actions.common import host_topic, session_topic
 from sessions_app.models import LIVE
 from sessions_app.tunnels import tunnel_to
+from sessions_app.turns import FairHost
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.encoding import from_json
 from shellboard.protocol.packets import (
@@ -94,13 +95,14 @@ class HostConsumer(RelayConsumer):
                 room.dismiss_all(Goodbye(Reason.HOST_LEFT))
                 await self.next_packet()
                 return
-            room.host_arrived(self.socket, host.access)
+            self._host = FairHost(self.socket, session.team_id)
+            room.host_arrived(self._host, host.access)
             if session.rotation_pending:
                 room.shut()
             try:
                 await until_one_ends(self._relay(room), self._follow_decisions(room, host, inbox))
             finally:
-                room.host_left(self.socket)
+                room.host_left(self._host)
                 await hub.flush()
                 await database_sync_to_async(hosting.record_departure)(self.session_id, self._connection)
 
@@ -110,7 +112,7 @@ class HostConsumer(RelayConsumer):
                 await self._record(Status.parse(from_json(data[1:])))
                 self.socket.send(packet(Packet.RECORDED))
             else:
-                room.from_host(self.socket, data)
+                room.from_host(self._host, data)
 
     async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox) -> None:
         async for subjects in rechecks(inbox):
@@ -120,7 +122,7 @@ class HostConsumer(RelayConsumer):
                 is_shut = await database_sync_to_async(hosting.check_again)(
                     self.session_id, host.machine_token, self._connection
                 )
-                if is_shut and room.host is self.socket:
+                if is_shut and room.host is self._host:
                     room.shut()
                 if subjects or is_shut:
                     self.socket.send(packet(Packet.CHANGED))

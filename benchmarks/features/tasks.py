@@ -14,7 +14,7 @@ _TIMED = """if True:
     copies, long_ago = Session.objects.filter(name__startswith="job-"), timezone.now() - timedelta(days=20)
     names = [entry["task"] for entry in settings.CELERY_BEAT_SCHEDULE.values() if entry["schedule"] <= 60]
     samples = []
-    for _ in range(3):
+    for _ in range(7):
         copies.update(presence="online", seen_at=long_ago)
         rows = copies.values_list("pk", "owner__vault")
         Envelope.objects.bulk_create(Envelope(session_id=each, vault_id=vault, at=1) for each, vault in rows)

@@ -153,9 +153,11 @@ def test_search_copy_paste_and_text_size(machine, browse):
     wait_for(lambda: tab.size()[0] < rows and tab.size()[1] < cols)
 
 
-def test_a_mebibyte_pasted_in_the_browser_arrives_whole(machine, browse, recorder):
+def test_a_mebibyte_pasted_in_the_browser_arrives_whole_and_too_much_is_refused(machine, browse, recorder):
     tab = browse(machine.run(*recorder.command())["share_url"])
     tab.sees("ready")
+    tab.terminal("t.paste('x'.repeat(16 * 2 ** 20 + 1))")
+    tab.says("A paste can be 16 MiB at most. Nothing was sent.")
     tab.terminal("t.paste(Array.from({length: 131072}, (_, n) => String(n).padStart(8)).join(''))")
     tab.sees("got 1048576")
     assert recorder.read() == b"".join(b"%8d" % number for number in range(131072))

@@ -1,17 +1,21 @@
 """Hosts on one node and people on another, through nginx with TLS at a sub-path."""
 
 import re
+from contextlib import closing
+from http.client import HTTPConnection
 from urllib.error import HTTPError
 from urllib.request import Request
 
 import pytest
 import redis
 from django.conf import settings
+from websockets.exceptions import InvalidStatus
 
 from shellboard.protocol.packets import Reason
 from tests.approvals.conftest import SECRET, slot
-from tests.rig.cluster import Celery
-from tests.rig.stack import BASH, direct, wait_for
+from tests.rig.cluster import Celery, Nginx
+from tests.rig.nginx import ADDRESS
+from tests.rig.stack import BASH, ROOT, direct, free_port, wait_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -130,3 +134,32 @@ def test_a_deployment_check_is_clean_and_metrics_are_not_public(cluster):
     assert "no issues" in cluster.nodes[0].manage("check", "--deploy", "--fail-level", "WARNING")
     with pytest.raises(HTTPError, match="404"):
         direct.open(f"{cluster.nodes[0].url}/metrics")
+
+
+def test_a_push_task_that_is_delivered_twice_pushes_once(cluster, owner, push_service):
+    owner.api("PUT", "push/", **owner.subscription(**push_service.subscription))
+    [(user_id,)] = cluster.nodes[0].sql("SELECT id FROM accounts_user WHERE username = ?", owner.name)
+    sending = f"app.send_task('accounts.tasks.notify', [{user_id}, dict(title=title)], task_id=title)"
+    cluster.nodes[0].manage(
+        "shell", "-c", f"from config.celery import app\nfor title in ('twice', 'twice', 'last'): {sending}"
+    )
+    wait_for(lambda: {"title": "last"} in push_service.messages)
+    assert push_service.messages.count({"title": "twice"}) == 1
+
+
+def test_nginx_refuses_a_large_body_before_it_is_sent(cluster):
+    with closing(HTTPConnection(cluster.plainly["via"].removeprefix("ws://"))) as connection:
+        connection.request("POST", "/board/api/v1/tickets/", headers={"Content-Length": str(16 * 2**20 + 1)})
+        assert connection.getresponse().status == 413
+
+
+def test_nginx_refuses_one_connection_too_many_from_an_address(cluster, laptop, tmp_path, cleanup, watch):
+    recipe = (ROOT / "deploy/nginx.conf").read_text().replace("connections 5000", "connections 3")
+    text = re.sub(r"127.0.0.1:842\d", f"127.0.0.1:{cluster.nodes[0].port}", recipe)
+    text = re.sub(r"ssl_.*", "", text.replace("443 ssl", f"{ADDRESS}:{(port := free_port())}"))
+    cleanup(Nginx(tmp_path, port, text).kill)
+    link, via = laptop.run(*BASH)["view_url"], f"ws://{ADDRESS}:{port}"
+    for _ in range(3):
+        watch(link, via=via).joined()
+    with pytest.raises(InvalidStatus, match="429"):
+        watch(link, via=via)

@@ -14,7 +14,7 @@ from pathlib import Path
 import psutil
 import psycopg
 
-from tests.rig.stack import free_port, wait_for
+from tests.rig.stack import Program, free_port, wait_for
 
 
 def program(name: str) -> str:
@@ -23,7 +23,7 @@ def program(name: str) -> str:
     return str(found)
 
 
-class Service:
+class Service(Program):
     command: list[str]
     user: str | None = None
 

@@ -1,5 +1,6 @@
 """The server's part of docs/limits.md. A count is lowered to nothing, so that the next one is refused."""
 
+import asyncio
 import importlib
 import json
 import re
@@ -13,8 +14,12 @@ from websockets.sync.client import connect
 from accounts.api.policies import Throttle
 from accounts.hints import MAX_SOCKETS
 from accounts.models import PushSubscription
-from shellboard.protocol.packets import VERSION, Goodbye, Packet, Reason
-from tests.rig.stack import ROOT
+from sessions_app import hub
+from sessions_app.turns import MOST_AHEAD, FairHost
+from shellboard.protocol import ProtocolError
+from shellboard.protocol.packets import VERSION, Goodbye, Packet, Reason, packet
+from shellboard.protocol.window import ACK_EVERY
+from tests.rig.stack import ROOT, complete
 from tests.server.conftest import Host
 
 
@@ -101,3 +106,27 @@ def test_a_socket_that_says_no_hello_is_closed(server):
     url = f"ws://localhost:{server.port}/ws/sessions/{'a' * 20}/viewer"
     with connect(url, proxy=None) as silent, pytest.raises(ConnectionClosed):
         silent.recv()
+
+
+def test_a_team_with_many_floods_gets_no_more_turns_than_a_team_with_one():
+    served, acknowledgement = [], packet(Packet.ACK, bytes(16))
+
+    def host_of(team):
+        async def send(_event):
+            served.append(team)
+
+        return FairHost(hub.Socket(send), team)
+
+    async def flood():
+        modest = host_of("modest")
+        for host in [*(host_of("greedy") for _ in range(50)), modest, modest, modest]:
+            host.send(acknowledgement)
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+        for _ in range(MOST_AHEAD // ACK_EVERY):
+            modest.send(acknowledgement)
+        with pytest.raises(ProtocolError, match="32 MiB more than its window"):
+            modest.send(acknowledgement)
+        await asyncio.gather(*asyncio.all_tasks() - {asyncio.current_task()})
+
+    complete(flood())
+    assert served[:53] == ["greedy", "modest"] * 3 + ["greedy"] * 47

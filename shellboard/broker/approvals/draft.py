@@ -10,7 +10,7 @@ from typing import Any
 
 from shellboard.broker.approvals.command import Command
 from shellboard.broker.approvals.ledger import DraftEntry, RunEntry, now_ms
-from shellboard.broker.approvals.run import Run
+from shellboard.broker.approvals.run import Order, Run
 from shellboard.broker.approvals.tally import Tally
 from shellboard.broker.changes import Changes
 from shellboard.broker.team import Team
@@ -204,7 +204,7 @@ class Draft:
         run = Run(RunEntry(str(uuid.uuid4()), self.entry.id, idempotency_key, now_ms()), self._key, self.poke)
         self.runs.append(run)
         show = live.prepare(run, [secret.encode() for secret in live.secrets.values()])
-        run.start(live.command, live.hashes, live.secrets, show, verbatim=live.verbatim)
+        run.start(Order(live.command, live.hashes, live.secrets, show, live.verbatim))
         if not self.entry.is_window:
             self._live = None
         return run

@@ -5,7 +5,7 @@ import logging
 import os
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, NamedTuple
 
 from shellboard.broker.approvals.command import Command
 from shellboard.broker.approvals.injection import inject, remove_files
@@ -23,6 +23,14 @@ KEPT_OUTPUT = 256 * 1024
 _SIZE = Size(50, 200)
 
 log = logging.getLogger(__name__)
+
+
+class Order(NamedTuple):
+    command: Command
+    hashes: dict[str, str]  # of its files, when it was drafted
+    secrets: dict[str, str]
+    show: Callable[[bytes], None]
+    verbatim: bool  # line ends stay as the program wrote them, for a pipe
 
 
 class Run:
@@ -65,18 +73,9 @@ class Run:
         elif offset is None and self.entry.output:
             self._output = None
 
-    def start(
-        self,
-        command: Command,
-        hashes: dict[str, str],
-        secrets: dict[str, str],
-        show: Callable[[bytes], None],
-        *,
-        verbatim: bool,
-    ) -> None:
-        """`verbatim` leaves line ends as the program wrote them, for a pipe."""
+    def start(self, order: Order) -> None:
         self._output = bytearray()
-        self._task = asyncio.create_task(self._run(command, hashes, secrets, show, verbatim))
+        self._task = asyncio.create_task(self._run(order))
 
     async def cancel(self) -> None:
         self._stop.set()
@@ -90,17 +89,11 @@ class Run:
             await end_tree(entry.id, Leader(entry.pid, entry.pid_started_at or 0) if entry.pid else None)
             self._finish("interrupted", "interrupted")
 
-    async def _run(
-        self,
-        command: Command,
-        hashes: dict[str, str],
-        secrets: dict[str, str],
-        show: Callable[[bytes], None],
-        verbatim: bool,
-    ) -> None:
-        masker, entry = (
-            await asyncio.to_thread(Masker, [*self.also_masked, *map(str.encode, secrets.values())]),
+    async def _run(self, order: Order) -> None:
+        command, hashes, secrets, show, verbatim = order
+        entry, masker = (
             self.entry,
+            await asyncio.to_thread(Masker, [*self.also_masked, *map(str.encode, secrets.values())]),
         )
 
         def keep(filtered: bytes) -> None:
