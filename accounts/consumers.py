@@ -4,7 +4,6 @@ import json
 from typing import Any
 
 from channels.consumer import AsyncConsumer
-from channels.db import database_sync_to_async
 
 from accounts import hints
 from accounts.access import machine_with_token
@@ -12,6 +11,7 @@ from accounts.sockets import (
     Receive,
     Scope,
     Send,
+    in_database,
     rechecks,
     refuse_socket,
     unless_database_is_away,
@@ -28,7 +28,7 @@ class HintConsumer(AsyncConsumer):
         return hints.user_topic(user.pk) if user else None
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        if not (topic := await database_sync_to_async(self.topic_for)(scope)):
+        if not (topic := await in_database(self.topic_for)(scope)):
             await refuse_socket(scope, receive, send)
             return
         await receive()
@@ -43,7 +43,7 @@ class HintConsumer(AsyncConsumer):
     async def _pass_on(self, scope: Scope, inbox: hints.Inbox, send: Send) -> None:
         async for subjects in rechecks(inbox):
             with unless_database_is_away(inbox):
-                if not await database_sync_to_async(self.topic_for)(scope):
+                if not await in_database(self.topic_for)(scope):
                     await send({"type": "websocket.close", "code": SIGNED_OUT})
                     return
                 await send({"type": "websocket.send", "text": json.dumps(sorted(subjects))})

@@ -3,9 +3,11 @@
 import asyncio
 import random
 from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
+from channels.db import DatabaseSyncToAsync
 from django.conf import settings
 from django.contrib.auth import get_user
 from django.contrib.sessions.backends.db import SessionStore
@@ -17,10 +19,19 @@ from accounts.models import User
 
 RECHECK_SECONDS = 60  # for changes that send no hint: an expired sign-in, or `manage.py` in another process
 
+_threads = ThreadPoolExecutor(4, "socket")
+
+_Arguments = ParamSpec("_Arguments")
+_Result = TypeVar("_Result")
 Scope = dict[str, Any]
 Receive = Callable[[], Awaitable[dict[str, Any]]]
 Send = Callable[[dict[str, Any]], Awaitable[None]]
 Application = Callable[[Any, Any, Any], Awaitable[None]]
+
+
+def in_database(job: Callable[_Arguments, _Result]) -> Callable[_Arguments, Awaitable[_Result]]:
+    """By default all sockets would share one thread, and one query that waits for a lock would hold up the rest."""
+    return DatabaseSyncToAsync(job, thread_sensitive=False, executor=_threads)
 
 
 async def refuse_socket(scope: Scope, receive: Receive, send: Send) -> None:

@@ -26,8 +26,8 @@ def run_schedule_forever() -> None:
         name = min(due, key=due.__getitem__)
         time.sleep(max(due[name] - time.monotonic(), 0))
         try:
-            app.tasks[str(schedule[name]["task"])]()
+            app.tasks[schedule[name]["task"]]()
         except Exception:
             log.exception("The periodic task %r failed", name)
         close_old_connections()
-        due[name] = time.monotonic() + float(str(schedule[name]["schedule"]))
+        due[name] = time.monotonic() + schedule[name]["schedule"]

@@ -1,6 +1,7 @@
 """One node: daphne and the hub. Without Redis it is the whole server, and keeps the schedule itself."""
 
 import asyncio
+import fcntl
 import os
 import resource
 import socket
@@ -19,15 +20,31 @@ from shellboard.protocol.packets import MAX_PACKET
 
 _PING_SECONDS = 5
 _SILENCE_SECONDS = 10
+_held: list[object] = []
 
 
 def _migrate() -> None:
     """Nodes that start together take turns."""
     if is_shared := connection.vendor == "postgresql":
-        connection.cursor().execute("SELECT pg_advisory_lock(hashtext('shellboard migrations'))")
+        connection.cursor().execute("SET lock_timeout = 0; SELECT pg_advisory_lock(hashtext('shellboard migrations'))")
     call_command("migrate", interactive=False, verbosity=0)
     if is_shared:
-        connection.cursor().execute("SELECT pg_advisory_unlock_all()")
+        connection.cursor().execute("RESET lock_timeout; SELECT pg_advisory_unlock_all()")
+
+
+def _be_the_only_node() -> None:
+    """Without Redis, two would take each other's sessions for lost. The lock lasts as long as the process."""
+    try:
+        if settings.DATABASE_URL:
+            import psycopg
+
+            _held.append(own := psycopg.connect(settings.DATABASE_URL, autocommit=True))
+            if not next(own.execute("SELECT pg_try_advisory_lock(hashtext('shellboard node'))"))[0]:
+                raise BlockingIOError
+        else:
+            fcntl.flock(os.open(settings.STATE_DIR / "lock", os.O_CREAT, 0o600), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        raise UserError("Another server uses this database. Stop it, or see REDIS_URL for several nodes.") from None
 
 
 def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
@@ -51,10 +68,12 @@ def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
         _migrate()
     except OperationalError as error:
         raise UserError(f"Cannot use the database: {error}. Check DATABASE_URL.") from error
+    setup_token = None  # a node's output goes to a log, so there `setup_link` gives it
     if not settings.REDIS_URL:
+        _be_the_only_node()
         mark_all_offline()
         threading.Thread(target=run_schedule_forever, daemon=True).start()
-    setup_token = issue_setup_token()
+        setup_token = issue_setup_token()
     connections.close_all()
     listener.setblocking(False)
     Server(

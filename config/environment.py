@@ -37,9 +37,12 @@ def flag(name: str, *, default: bool) -> bool:
 
 def networks(name: str) -> list[IPv4Network | IPv6Network]:
     try:
-        return [ip_network(part) for part in text(name).replace(",", " ").split()]
+        found = [ip_network(part) for part in text(name).replace(",", " ").split()]
     except ValueError as error:
         raise UserError(f"{name} takes addresses or networks, such as 127.0.0.1: {error}.") from error
+    if any(network.prefixlen == 0 for network in found):
+        raise UserError(f"{name} would let anyone claim any address. Name only your proxies.")
+    return found
 
 
 def services() -> tuple[str, str]:
@@ -63,7 +66,11 @@ def postgresql(url: str) -> dict[str, Any]:
     except ValueError:
         raise UserError("DATABASE_URL cannot be read. Percent-encode any signs in its password.") from None
     pool = {"min_size": 1, "max_size": 10, "timeout": 10, "reconnect_timeout": 2}
-    return database | {"OPTIONS": {"connect_timeout": 5, "pool": pool} | database.get("OPTIONS", {})}
+    # A node that stalls inside a transaction must not hold up the others for long.
+    patience = "-c lock_timeout=10s -c idle_in_transaction_session_timeout=30s"
+    return database | {
+        "OPTIONS": {"connect_timeout": 5, "pool": pool, "options": patience} | database.get("OPTIONS", {})
+    }
 
 
 def oidc_provider(issuer: str) -> dict[str, object]:

@@ -168,7 +168,8 @@ CELERY_BROKER_URL = REDIS_URL
 CELERY_TASK_IGNORE_RESULT = CELERY_TASK_ACKS_LATE = CELERY_BROKER_CONNECTION_RETRY_ON_STARTUP = True
 CELERY_BROKER_CONNECTION_MAX_RETRIES = None
 CELERY_BEAT_SCHEDULE_FILENAME = str(STATE_DIR / "beat-schedule")
-CELERY_BEAT_SCHEDULE = {
+CELERY_WORKER_HIJACK_ROOT_LOGGER = False
+CELERY_BEAT_SCHEDULE: dict[str, dict[str, Any]] = {
     "expire accounts": {"task": "accounts.tasks.expire", "schedule": 600},
     "expire envelopes": {"task": "sessions_app.tasks.expire_envelopes", "schedule": 60},
     "refresh cards": {"task": "sessions_app.tasks.refresh_cards", "schedule": 60},
@@ -176,6 +177,8 @@ CELERY_BEAT_SCHEDULE = {
     "expire drafts": {"task": "approvals.tasks.expire", "schedule": 60},
     "expire sessions": {"task": "sessions_app.tasks.expire", "schedule": 3600},
 }
+for _entry in CELERY_BEAT_SCHEDULE.values():
+    _entry["options"] = {"expires": _entry["schedule"]}  # none pile up while no worker runs
 
 SESSION_COOKIE_NAME = "shellboard_session"  # cookies ignore ports, and localhost has many Django projects
 CSRF_COOKIE_NAME = "shellboard_csrf"

@@ -2,7 +2,6 @@
 
 from django.contrib import admin
 from django.urls import include, path, re_path
-from drf_spectacular.views import SpectacularAPIView
 
 from approvals import urls as approvals
 from config import views
@@ -15,7 +14,7 @@ urlpatterns = [
     path("manifest.webmanifest", views.manifest, name="manifest"),
     path("worker.js", views.service_worker),
     path("admin/", admin.site.urls),
-    path("api/schema/", SpectacularAPIView.as_view()),
+    path("api/schema/", views.Schema.as_view()),
     path("api/v1/", include("accounts.api.urls")),
     path("api/v1/", include(api_patterns)),
     path("api/v1/", include(approvals.api_patterns)),

@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_safe
+from drf_spectacular.views import SpectacularAPIView
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
 from accounts.cluster import link
@@ -52,3 +53,7 @@ def manifest(request: HttpRequest) -> HttpResponse:
 def service_worker(request: HttpRequest) -> HttpResponse:
     """A worker's address must stay the same, and lie above the pages that it serves."""
     return HttpResponse((settings.BUNDLE_DIR / bundle_files()["worker.js"]).read_bytes(), "text/javascript")
+
+
+class Schema(SpectacularAPIView):
+    throttle_scope = "open"

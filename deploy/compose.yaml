@@ -8,6 +8,7 @@ x-node: &node
   depends_on:
     postgres: { condition: service_healthy }
     redis: { condition: service_started }
+  env_file: [{ path: .env, required: false }]  # any other setting
   environment:
     SHELLBOARD_SERVER: ${SHELLBOARD_SERVER:?such as https://example.com/board}
     SHELLBOARD_SECRET_KEY: ${SHELLBOARD_SECRET_KEY:?50 random characters or more}

@@ -5,13 +5,20 @@ import itertools
 from typing import Any
 
 from channels.consumer import AsyncConsumer
-from channels.db import database_sync_to_async
 from django.conf import settings
 from django.db import InterfaceError, OperationalError
 
 from accounts import hints
 from accounts.cluster import NODE, is_listening
-from accounts.sockets import Receive, Send, rechecks, unless_database_is_away, until_one_ends, user_of_socket
+from accounts.sockets import (
+    Receive,
+    Send,
+    in_database,
+    rechecks,
+    unless_database_is_away,
+    until_one_ends,
+    user_of_socket,
+)
 from sessions_app import hub
 from sessions_app.access import session_for_link, sessions_of
 from sessions_app.actions import hosting
@@ -35,6 +42,7 @@ from shellboard.protocol.packets import (
 from shellboard.protocol.room import Room
 
 _HELLO_SECONDS = 10
+_RETRY_SECONDS = 5
 _connections = itertools.count()
 
 
@@ -89,7 +97,8 @@ class HostConsumer(RelayConsumer):
             raise Goodbye(Reason.REFUSED, "A browser cannot be a host.")
         host, self._connection = HostHello.parse(hello), f"{NODE}.{next(_connections)}"
         with hints.listening(session_topic(self.session_id), host_topic(self.session_id)) as inbox:
-            session = await database_sync_to_async(hosting.register_session)(self.session_id, host, self._connection)
+            session = await in_database(hosting.register_session)(self.session_id, host, self._connection)
+            standing = await in_database(hosting.standing_of)(session)
             self.socket.send(packet(Packet.RECORDED))
             if not host.access.view_hash:  # it has only an outcome to report
                 room.dismiss_all(Goodbye(Reason.HOST_LEFT))
@@ -100,36 +109,37 @@ class HostConsumer(RelayConsumer):
             if session.rotation_pending:
                 room.shut()
             try:
-                await until_one_ends(self._relay(room), self._follow_decisions(room, host, inbox))
+                await until_one_ends(self._relay(room), self._follow_decisions(room, host, inbox, standing))
             finally:
                 room.host_left(self._host)
                 await hub.flush()
-                await database_sync_to_async(hosting.record_departure)(self.session_id, self._connection)
+                await in_database(hosting.record_departure)(self.session_id, self._connection)
 
     async def _relay(self, room: Room) -> None:
+        may_report = True
         while True:
-            if type_of(data := await self.next_packet()) == Packet.STATUS:
+            if type_of(data := await self.next_packet()) == Packet.STATUS and may_report:
+                may_report = False  # a session has one outcome
                 await self._record(Status.parse(from_json(data[1:])))
                 self.socket.send(packet(Packet.RECORDED))
             else:
                 room.from_host(self._host, data)
 
-    async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox) -> None:
+    async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox, told: hosting.Standing) -> None:
         async for subjects in rechecks(inbox):
             if subjects == {self._connection}:
                 continue  # its own arrival
             with unless_database_is_away(inbox):
-                is_shut = await database_sync_to_async(hosting.check_again)(
-                    self.session_id, host.machine_token, self._connection
-                )
-                if is_shut and room.host is self._host:
+                now = await in_database(hosting.check_again)(self.session_id, host.machine_token, self._connection)
+                if now.must_rotate and room.host is self._host:
                     room.shut()
-                if subjects or is_shut:
+                if subjects or now.must_rotate or now != told:
                     self.socket.send(packet(Packet.CHANGED))
+                told = now
                 await hub.flush()
 
     async def _record(self, status: Status) -> None:
-        await database_sync_to_async(hosting.record_status)(self.session_id, status, self._connection)
+        await in_database(hosting.record_status)(self.session_id, status, self._connection)
 
 
 class ViewerConsumer(RelayConsumer):
@@ -140,14 +150,16 @@ class ViewerConsumer(RelayConsumer):
         if room.access:
             return await self._sit(room, viewer, room.access)
         with hints.listening(host_topic(self.session_id)) as inbox:
-            session = await database_sync_to_async(session_for_link)(self.session_id, viewer.token)
+            session = await in_database(session_for_link)(self.session_id, viewer.token)
             node = session.connection.partition(".")[0]
             if session.rotation_pending and session.presence in LIVE:
                 raise Goodbye(Reason.ROTATING)
-            if not room.host and node not in ("", NODE) and settings.REDIS_URL and await is_listening(node):
-                with tunnel_to(node, self.session_id, hello, self.socket) as tunnel:
-                    while True:
-                        tunnel.send(await self.next_packet())
+            if not room.host and node not in ("", NODE) and settings.REDIS_URL:
+                if await is_listening(node):
+                    with tunnel_to(node, self.session_id, hello, self.socket) as tunnel:
+                        while True:
+                            tunnel.send(await self.next_packet())
+                inbox.loop.call_later(_RETRY_SECONDS, inbox.put, hints.EVERYTHING)  # it may only have lost Redis
             if session.presence not in LIVE and not room.host:
                 raise Goodbye(session.presence, exit_code=session.exit_code)
             return await until_one_ends(self._sit(room, viewer, session.access), self._wait_for_host(inbox))
@@ -163,7 +175,8 @@ class ViewerConsumer(RelayConsumer):
     async def _wait_for_host(self, inbox: hints.Inbox) -> None:
         """If it comes to this node, the room seats its viewers itself."""
         async for subjects in rechecks(inbox):
-            if not hub.hosted_room(self.session_id) and any(not each.startswith(NODE) for each in subjects):
+            may_be_elsewhere = any(not each.startswith(NODE) for each in subjects) if subjects else settings.REDIS_URL
+            if may_be_elsewhere and not hub.hosted_room(self.session_id):
                 raise Goodbye(Reason.HOST_LEFT)
 
 
@@ -171,7 +184,7 @@ class MemberConsumer(ViewerConsumer):
     """For someone who came from their board. It lasts only as long as their sign-in and their access."""
 
     async def converse(self, room: Room, hello: bytes) -> None:
-        user_id = await database_sync_to_async(self._check)()
+        user_id = await in_database(self._check)()
         if hints.is_crowded(hints.user_topic(user_id)):
             raise Goodbye(Reason.FULL, f"You have {hints.MAX_SOCKETS} pages and terminals open. Close some.")
         with hints.listening(hints.user_topic(user_id)) as inbox:
@@ -183,7 +196,7 @@ class MemberConsumer(ViewerConsumer):
         async for subjects in rechecks(inbox):
             if not subjects or subjects & concerns:
                 with unless_database_is_away(inbox):
-                    await database_sync_to_async(self._check)()
+                    await in_database(self._check)()
 
     def _check(self) -> int:
         user = user_of_socket(dict(self.scope))

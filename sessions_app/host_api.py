@@ -23,6 +23,11 @@ class ReportSerializer(serializers.Serializer[Any]):
     roster_length = serializers.IntegerField(min_value=0, max_value=2**31 - 1)
     grants = serializers.DictField(child=Statement(max_length=2000), help_text="Sealed keys, by user name.")
     consents = serializers.DictField(child=serializers.BooleanField(), help_text="Those set on the machine since.")
+    serials = serializers.DictField(
+        child=serializers.IntegerField(min_value=0, max_value=2**31 - 1),
+        default=dict,
+        help_text="How often each was set on the machine. A grant counts once for each number.",
+    )
 
     def validate_consents(self, consents: dict[str, bool]) -> dict[str, bool]:
         if not consents.keys() <= CONSENTS.keys():

@@ -2,7 +2,7 @@
 
 from django.db import transaction
 
-from accounts import audit, signals
+from accounts import audit, background, rates, signals, tasks
 from accounts.access import subscriptions_of, vault_of
 from accounts.errors import require
 from accounts.models import PushSubscription, User
@@ -10,6 +10,7 @@ from accounts.push import is_push_service
 from shellboard.protocol.identity import verify
 
 MAX_SUBSCRIPTIONS = 20
+MAX_PUSHES_A_MINUTE = 30
 
 
 @transaction.atomic
@@ -32,3 +33,8 @@ def unsubscribe(user: User, endpoint: str) -> None:
 def _changed(user: User, action: str) -> None:
     audit.record_for_account(user, action)
     signals.push_changed.send(User, actor=user)
+
+
+def notify(user_id: int, title: str, body: str, path: str) -> None:
+    if rates.is_within(f"push.{user_id}", MAX_PUSHES_A_MINUTE, 60):
+        background.after_commit(tasks.notify, user_id, {"title": title, "body": body, "path": path})

@@ -5,6 +5,7 @@ from typing import Any
 from rest_framework import pagination, throttling
 from rest_framework.request import Request
 
+from accounts import rates
 from accounts.models import Machine
 
 
@@ -19,7 +20,13 @@ class Pages(pagination.LimitOffsetPagination):
 class Throttle(throttling.ScopedRateThrottle):
     """Per machine, per person, or else per address."""
 
-    def get_cache_key(self, request: Request, view: Any) -> str | None:
-        if isinstance(request.auth, Machine):
-            return f"throttle_{self.scope}_{request.auth.pk}"
-        return super().get_cache_key(request, view)
+    def allow_request(self, request: Request, view: Any) -> bool:
+        """DRF's own reads a list and writes it back, which loses the counts of requests that come together."""
+        if not (scope := getattr(view, "throttle_scope", None)):
+            return True
+        most, self.duration = self.parse_rate(self.THROTTLE_RATES[scope])
+        who = request.auth.pk if isinstance(request.auth, Machine) else request.user.pk or self.get_ident(request)
+        return rates.is_within(f"{scope}.{who}", most or 0, self.duration or 0)
+
+    def wait(self) -> float | None:
+        return self.duration

@@ -6,7 +6,8 @@ from uuid import UUID
 from django.db import transaction
 from django.utils import timezone
 
-from accounts import audit, background, hints, tasks
+from accounts import audit, hints
+from accounts.actions.subscriptions import notify
 from accounts.errors import require
 from accounts.models import Machine, Vault
 from approvals.models import ACTIVE, Draft, DraftKey, Run, State
@@ -76,12 +77,7 @@ def submit_draft(machine: Machine, statement: str, body: str, keys: dict[str, st
             draft=draft, vault=vault, sealed=keys[vault.user.username], decides=vault.user.username in deciders
         )
         if vault.user.username in deciders:
-            message = {
-                "title": f"{requester} asks for approval",
-                "body": f"On {machine.name}",
-                "path": f"approvals/#{draft_id}",
-            }
-            background.after_commit(tasks.notify, vault.user_id, message)
+            notify(vault.user_id, f"{requester} asks for approval", f"On {machine.name}", f"approvals/#{draft_id}")
     audit.record(machine, machine.team, "draft.submitted", draft, ", ".join(map(str, credentials)))
     tell_readers(draft)
 

@@ -39,10 +39,12 @@ def ask_for_consent(admin: User, consent: Consent) -> None:
     tell_boards(session)
 
 
-def set_from_machine(machine: Machine, consent: Consent, *, granted: bool) -> None:
+def set_from_machine(machine: Machine, consent: Consent, serial: int, *, granted: bool) -> None:
+    """A report may come again because its answer was lost. It must not undo a revocation made in between."""
+    is_new = Consent.objects.filter(pk=consent.pk, serial__lt=serial).update(serial=serial)
     if not granted:
         switch_off(machine, consent)
-    elif not consent.granted and not _is_forbidden(consent) and consent.session.owner_id == machine.user_id:
+    elif is_new and not consent.granted and not _is_forbidden(consent) and consent.session.owner_id == machine.user_id:
         _set(machine, consent, granted=True)
 
 
@@ -54,7 +56,7 @@ def switch_off(actor: audit.Actor, consent: Consent) -> None:
 def _set(actor: audit.Actor, consent: Consent, *, granted: bool, statement: str = "") -> None:
     verb = "granted" if granted else "revoked" if consent.granted else "declined"
     consent.granted, consent.statement, consent.asked_by = granted, statement, ""
-    consent.save()
+    consent.save(update_fields=["granted", "statement", "asked_by", "changed_at"])
     if not granted:
         consent.entries.all().delete()
         if consent.kind == "summaries":

@@ -6,8 +6,9 @@ import time
 from django.db import transaction
 from django.db.models import F
 
-from accounts import audit, background, tasks
+from accounts import audit, rates
 from accounts.access import vault_of
+from accounts.actions import subscriptions
 from accounts.errors import require
 from accounts.models import Machine
 from accounts.server_keys import server_identity
@@ -35,19 +36,17 @@ def publish_envelope(machine: Machine, session: Session, statement: str, *, noti
     Envelope(session=session, vault=vault_of(session.owner), statement=statement, at=at).save()
     tell_boards(session)
     if notify:
-        message = {
-            "title": f"{session.name} needs you",
-            "body": f"On {machine.name}",
-            "path": f"sessions/{session.pk}/",
-        }
-        background.after_commit(tasks.notify, session.owner_id, message)
+        subscriptions.notify(
+            session.owner.pk, f"{session.name} needs you", f"On {machine.name}", f"sessions/{session.pk}/"
+        )
 
 
 @transaction.atomic
 def issue_ticket(machine: Machine, session: Session, enclave: str) -> str:
     """One use of one summarizer. It does not name the session."""
     _require_consent(session)
-    audit.record(machine, machine.team, "summary.ticket_issued", session)
+    if rates.is_within(f"ticket-audit.{session.pk}", 1, 24 * 3600):  # a row for each would record when it went quiet
+        audit.record(machine, machine.team, "summary.ticket_issued", session)
     expires_at = int(time.time()) + _TICKET_SECONDS
     return server_identity("tickets").sign(
         "ticket", ticket=secrets.token_hex(16), enclave=enclave, expires_at=expires_at

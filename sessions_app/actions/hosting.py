@@ -1,6 +1,7 @@
 """What hosts report."""
 
 from datetime import timedelta
+from typing import NamedTuple
 
 from django.conf import settings
 from django.db import transaction
@@ -19,7 +20,15 @@ from shellboard.protocol.packets import Goodbye, HostHello, Reason, Status
 from shellboard.text import one_line
 
 MAX_LIVE_SESSIONS = 10_000
+MAX_LIVE_ON_MACHINE = 2000  # so that one member cannot use up the team's
 _SEEN_EVERY = timedelta(seconds=30)
+
+
+class Standing(NamedTuple):
+    """What a host must hear of, even if its hint was lost."""
+
+    must_rotate: bool  # before anyone else is let in
+    consents: frozenset[str]
 
 
 def admit_machine(token: str) -> Machine | None:
@@ -75,13 +84,19 @@ def record_status(session_id: str, status: Status, connection: str) -> None:
 
 @transaction.atomic
 def synchronise(
-    machine: Machine, session: Session, epoch: int, counter: int, grants: dict[str, str], consents: dict[str, bool]
+    machine: Machine,
+    session: Session,
+    epoch: int,
+    counter: int,
+    grants: dict[str, str],
+    consents: dict[str, bool],
+    serials: dict[str, int],
 ) -> None:
     """Keep the keys that the host sealed for people, and the consents that were set on it."""
     take_turn(session.team_id)
     Session.objects.filter(pk=session.pk, counter__lt=counter).update(counter=counter)
     for kind, granted in consents.items():
-        set_from_machine(machine, session.consents.get(kind=kind), granted=granted)
+        set_from_machine(machine, session.consents.get(kind=kind), serials.get(kind, 1), granted=granted)
     if grants and Session.objects.filter(pk=session.pk, epoch=epoch, rotation_pending=False).exists():
         entitled = [session.owner_id, *session.shares.values_list("user_id", flat=True)]
         vaults = Vault.objects.filter(user__in=entitled, user__username__in=grants).select_related("user")
@@ -98,8 +113,7 @@ def record_departure(session_id: str, connection: str) -> None:
     Session.objects.filter(pk=session_id, connection=connection).update(connection="")
 
 
-def check_again(session_id: str, machine_token: str, connection: str = "") -> bool:
-    """Whether the session's keys must rotate before anyone else is let in."""
+def check_again(session_id: str, machine_token: str, connection: str = "") -> Standing:
     if machine_token:
         admit_machine(machine_token)
     if not (session := Session.objects.filter(pk=session_id).first()):
@@ -110,7 +124,12 @@ def check_again(session_id: str, machine_token: str, connection: str = "") -> bo
         record_status(session_id, Status(Presence.ONLINE), connection)
     elif timezone.now() - session.seen_at > _SEEN_EVERY:
         Session.objects.filter(pk=session_id).update(seen_at=timezone.now())
-    return session.rotation_pending
+    return standing_of(session)
+
+
+def standing_of(session: Session) -> Standing:
+    granted = session.consents.filter(granted=True).values_list("kind", flat=True) if session.machine_id else ()
+    return Standing(session.rotation_pending, frozenset(granted))
 
 
 def mark_all_offline() -> None:
@@ -122,6 +141,8 @@ def _create(session_id: str, name: str, machine: Machine | None) -> Session:
     session = Session(id=session_id, name=one_line(name), presence=Presence.OFFLINE, changed_at=timezone.now())
     if machine and machine.team.sessions.filter(presence__in=LIVE).count() >= MAX_LIVE_SESSIONS:
         raise Goodbye(Reason.REFUSED, f"Its team has {MAX_LIVE_SESSIONS} live sessions, which is the limit.")
+    if machine and machine.sessions.filter(presence__in=LIVE).count() >= MAX_LIVE_ON_MACHINE:
+        raise Goodbye(Reason.REFUSED, f"This machine has {MAX_LIVE_ON_MACHINE} live sessions, which is the limit.")
     if machine:
         session.machine, session.team, session.owner = machine, machine.team, machine.user
     session.save(force_insert=True)

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import re
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -71,8 +72,11 @@ class Observer:
     def consented_output(self, end: int, most: int) -> bytes:
         """What was printed under the consent, if `end` is still where the card's text stops."""
         ring = self._terminal.ring
-        is_current = self._has_consent() and end == self.text_offset
-        return ring.between(max(ring.start, self._consented_from, end - most), end) if is_current else b""
+        if not (self._has_consent() and self._gives_text and end == self.text_offset):
+            return b""
+        output = ring.between(start := max(ring.start, self._consented_from, end - most), end)
+        is_inside_a_word = start == self._consented_from > ring.start and ring.between(start - 1, start).strip()
+        return re.sub(rb"\A\S+", b"", output) if is_inside_a_word else output  # it could be the end of a secret
 
     def improve(self, offset: int, **changes: Any) -> None:
         if self.card and offset == self.text_offset:

@@ -5,7 +5,7 @@ The server may take anything away. It can add only what the owner signed, with a
 
 import logging
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -40,6 +40,7 @@ class Permissions:
         self.owner: Person | None = None
         self.consents = dict.fromkeys(CONSENTS, False)
         self.unreported: dict[str, bool] = {}
+        self.serials: Counter[str] = Counter()
         self.forbidden: list[str] = []
 
     @property
@@ -79,6 +80,7 @@ class Permissions:
             self._counters[f"consent/{kind}"] = max(self.counter, int(time.time() * 1000))
         self.consents |= wanted
         self.unreported |= wanted
+        self.serials.update(wanted.keys())
 
     def apply(self, policy: dict[str, Any], roster: Roster) -> None:
         self.forbidden = [kind for kind in CONSENTS if kind in field(policy, "forbidden", list)]

@@ -78,6 +78,7 @@ class Sync:
             "roster_length": known,
             "grants": {} if publishing == self._published else self._grants(publishing[1]),
             "consents": reported,
+            "serials": dict(permissions.serials),
         }
         self._published = publishing  # before the call, since a reconnection during it starts over
         policy = await asyncio.to_thread(self._team.call, "PUT", f"host/sessions/{session.keys.session_id}/", **report)

@@ -26,6 +26,7 @@ VIEWER_WINDOW = 128 * 1024  # all that stands between a slow viewer and the answ
 UPSTREAM_WINDOW = 1024 * 1024  # far above what an honest viewer's input window lets it send
 BACKLOG_PATIENCE = 0.1  # seconds that a frame may wait for a viewer before the viewer counts as behind
 MAX_BACKLOG = 8 * 1024 * 1024
+MAX_PRIVATE_BYTES = 32 * 1024 * 1024  # waiting in one room. Its viewers share broadcast frames, but not these
 
 
 class Peer(Protocol):
@@ -49,6 +50,7 @@ class Seat:
         self._window = Window(VIEWER_WINDOW)
         self._backlog: deque[tuple[bytes, int, float]] = deque()
         self.backlog_cost = 0
+        self.private_bytes = 0
 
     def offer(self, frame: bytes, cost: int, now: float) -> None:
         if self._window.is_open and not self._backlog:
@@ -57,6 +59,7 @@ class Seat:
         else:
             self._backlog.append((frame, cost, now))
             self.backlog_cost += cost
+            self.private_bytes += cost * (frame[0] == Packet.DIRECT)
             self._skip_if_behind(now)
 
     def acknowledge(self, tag: bytes, now: float) -> None:
@@ -65,6 +68,7 @@ class Seat:
         while self._backlog and self._window.is_open:
             frame, cost, _ = self._backlog.popleft()
             self.backlog_cost -= cost
+            self.private_bytes -= cost * (frame[0] == Packet.DIRECT)
             if cost:
                 self._window.sent(frame, cost)
             self.peer.send(frame)
@@ -184,11 +188,12 @@ class Room:
             seat.peer.send(data)
         elif data[0] != Packet.DIRECT:
             raise ProtocolError("a host may not send a viewer that packet")
-        elif seat.backlog_cost > 2 * MAX_BACKLOG:
-            self._dismiss(seat, Goodbye(Reason.PROTOCOL, "This viewer stopped reading."))
         else:
             seat.following |= follow
             seat.offer(data, frame_cost(data), self._clock())
+            if seat.private_bytes and sum(each.private_bytes for each in self.seats.values()) > MAX_PRIVATE_BYTES:
+                slowest = max(self.seats.values(), key=lambda each: each.private_bytes)
+                self._dismiss(slowest, Goodbye(Reason.PROTOCOL, "This viewer stopped reading."))
 
     def _consumed(self, host: Peer, frame: bytes) -> None:
         if tag := self._receipts.consumed(frame, len(frame)):

@@ -18,7 +18,8 @@ def minimise(output: bytes) -> str:
     text = re.sub(r"\x1b\[[02]?K", _ERASE, output.decode(errors="replace").replace(_ERASE, "\n"))
     text = without_escapes(re.sub(r"\x1b\[[01]?G", "\r", text)).replace("\t", " ")
     hidden = {ord(c): None for c in set(text) if is_invisible(c) and c not in f"\n\r\b{_ERASE}"}
-    lines = "\n".join(_as_shown(line) for line in text.translate(hidden).split("\n"))
+    # Redacted before as well as after: text that overwrites a secret's start would hide what the rest is.
+    lines = "\n".join(_as_shown(line) for line in redact(text.translate(hidden)).split("\n"))
     return redact(lines).strip("\n").encode()[-MOST_SENT:].decode(errors="ignore")
 
 

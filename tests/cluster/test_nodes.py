@@ -1,11 +1,13 @@
 """Hosts on one node and people on another, through nginx with TLS at a sub-path."""
 
 import re
+import signal
 from contextlib import closing
 from http.client import HTTPConnection
 from urllib.error import HTTPError
 from urllib.request import Request
 
+import psutil
 import pytest
 import redis
 from django.conf import settings
@@ -15,7 +17,7 @@ from shellboard.protocol.packets import Reason
 from tests.approvals.conftest import SECRET, slot
 from tests.rig.cluster import Celery, Nginx
 from tests.rig.nginx import ADDRESS
-from tests.rig.stack import BASH, ROOT, direct, free_port, wait_for
+from tests.rig.stack import BASH, PATIENCE, ROOT, direct, free_port, wait_for
 
 pytestmark = pytest.mark.xdist_group("cluster")
 
@@ -153,13 +155,50 @@ def test_nginx_refuses_a_large_body_before_it_is_sent(cluster):
         assert connection.getresponse().status == 413
 
 
-def test_nginx_refuses_one_connection_too_many_from_an_address(cluster, laptop, tmp_path, cleanup, watch):
-    recipe = (ROOT / "deploy/nginx.conf").read_text().replace("connections 5000", "connections 3")
-    text = re.sub(r"127.0.0.1:842\d", f"127.0.0.1:{cluster.nodes[0].port}", recipe)
-    text = re.sub(r"ssl_.*", "", text.replace("443 ssl", f"{ADDRESS}:{(port := free_port())}"))
-    cleanup(Nginx(tmp_path, port, text).kill)
-    link, via = laptop.run(*BASH)["view_url"], f"ws://{ADDRESS}:{port}"
+@pytest.fixture
+def shipped_nginx(cluster, tmp_path, cleanup):
+    """With its own routing, and without TLS."""
+
+    def start(changes):
+        text = (ROOT / "deploy/nginx.conf").read_text()
+        for old, new in (changes | {f":842{n}": f":{node.port}" for n, node in enumerate(cluster.nodes, 1)}).items():
+            assert old in text
+            text = text.replace(old, new)
+        text = re.sub(r"ssl_.*", "", text.replace("443 ssl", f"{ADDRESS}:{(port := free_port())}"))
+        cleanup(Nginx(tmp_path, port, text).kill)
+        return f"ws://{ADDRESS}:{port}"
+
+    return start
+
+
+@pytest.mark.parametrize("lowered", [{"connections 5000": "connections 3"}, {"100r/s": "1r/m", "=5000": "=2"}])
+def test_nginx_refuses_too_many_connections_or_requests_from_an_address(shipped_nginx, laptop, watch, lowered):
+    via = shipped_nginx(lowered)
+    link = laptop.run(*BASH)["view_url"]
     for _ in range(3):
         watch(link, via=via).joined()
     with pytest.raises(InvalidStatus, match="429"):
         watch(link, via=via)
+
+
+def test_nginx_routes_a_session_to_one_node_and_passes_over_it_when_it_stalls(
+    cluster, shipped_nginx, laptop, watch, cleanup
+):
+    def sockets():
+        return [len(psutil.Process(node.process.pid).net_connections()) for node in cluster.nodes]
+
+    via, link, before = shipped_nginx({}), laptop.run(*BASH)["view_url"], sockets()
+    for _ in range(40):
+        watch(link, via=via).joined()
+    gained = [now - then for now, then in zip(sockets(), before, strict=True)]
+    assert min(gained) < 10 < 30 < max(gained)
+    (chosen := cluster.nodes[gained.index(max(gained))]).signal(signal.SIGSTOP)
+    cleanup(cluster.ready)
+    cleanup(chosen.signal, signal.SIGCONT)
+    assert watch(link, via=via, open_timeout=PATIENCE).socket.ping().wait(PATIENCE)
+
+
+def test_nodes_print_no_set_up_link_and_the_workers_log_is_json(cluster):
+    assert "/setup#" not in cluster.nodes[0].log.read_text()
+    assert cluster.nodes[0].manage("setup_link").startswith(f"{cluster.url}/setup#")
+    wait_for(lambda: '"logger": "celery' in cluster.worker.log.read_text(), cluster.worker.log.read_text)

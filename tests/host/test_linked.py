@@ -5,6 +5,7 @@ import json
 import psutil
 import pytest
 
+from accounts.sockets import RECHECK_SECONDS
 from shellboard.protocol.identity import Identity, claims
 from shellboard.protocol.lockbox import handle_of, lock
 from shellboard.protocol.packets import Reason
@@ -211,3 +212,16 @@ def test_a_grant_that_the_server_held_back_does_not_undo_a_later_no_on_the_machi
     server.sql("UPDATE sessions_app_consent SET granted = true, statement = ? WHERE session_id = ?", held, session_id)
     in_step(owner, laptop, session_id, "later")
     assert on_host(laptop, session_id) == set()
+
+
+@pytest.mark.timeout(300)
+def test_an_old_socket_still_works_and_brings_a_revocation_whose_hint_was_lost(server, owner, laptop, watch):
+    """Nothing here expires as a channel layer's groups do. The one thing that comes with age is the minute's check."""
+    session = laptop.run(*BASH, flags=("--summaries",))
+    wait_for(lambda: owner.granted(session["session_id"]) == {"summaries"})
+    link = owner.link_to(session["session_id"])
+    watcher = watch(link, endpoint="member", additional_headers=owner.cookie).joined()
+    server.sql("UPDATE sessions_app_consent SET granted = false WHERE session_id = ?", session["session_id"])
+    wait_for(lambda: not laptop.row(session)["consents"]["summaries"], seconds=2 * RECHECK_SECONDS, pause=2)
+    watcher.type("echo $((6 * 7))x\r")
+    watcher.sees("^42x")

@@ -6,7 +6,7 @@ import pytest
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.keys import SessionKeys
 from shellboard.protocol.packets import VIEWER, Access, Goodbye, Packet, ViewerHello, packet
-from shellboard.protocol.room import MAX_BACKLOG, MAX_VIEWERS, UPSTREAM_WINDOW, VIEWER_WINDOW, Room
+from shellboard.protocol.room import MAX_BACKLOG, MAX_PRIVATE_BYTES, MAX_VIEWERS, UPSTREAM_WINDOW, VIEWER_WINDOW, Room
 
 KEYS = SessionKeys.generate("a" * 20, writable=True)
 ACCESS = Access.of(KEYS)
@@ -123,3 +123,13 @@ def test_random_packets_raise_only_protocol_errors(scene):
         except ProtocolError:
             refused += 1
     assert 0 < refused < 5000
+
+
+def test_a_host_cannot_pile_private_frames_on_viewers_that_do_not_read(scene):
+    stalled, reading = [scene.seat() for _ in range(20)], scene.seat()
+    for seat in [*stalled, reading] * 100:
+        scene.room.from_host(scene.host, packet(Packet.TO, VIEWER.pack(seat.number), frame(Packet.DIRECT, 64)))
+        assert sum(each.backlog_cost for each in scene.room.seats.values()) <= MAX_PRIVATE_BYTES
+        if seat is reading:
+            scene.room.from_viewer(seat, packet(Packet.ACK, seat.peer[-1][-16:]))
+    assert (stalled[0].peer.closed, reading.peer.closed) == (True, False)

@@ -58,7 +58,7 @@ class Cluster(ExitStack):
             for number in range(2):
                 self.nodes.append(Server(self.home / f"node{number}", **self.settings))
                 stack.callback(self.nodes[-1].kill)
-            self.worker = Celery(self.nodes[0], "worker", "--pool", "solo", "--loglevel", "INFO")
+            self.worker = Celery(self.nodes[0], "worker", "--concurrency", "1", "--loglevel", "INFO")
             stack.callback(self.worker.kill)
             self.nginx = self._start_nginx(port)
             stack.callback(self.nginx.kill)

@@ -4,14 +4,12 @@ import atexit
 import os
 import secrets
 import shutil
-import signal
 import socket
 import subprocess
 import tempfile
 from functools import cache
 from pathlib import Path
 
-import psutil
 import psycopg
 
 from tests.rig.stack import Program, free_port, wait_for
@@ -39,20 +37,6 @@ class Service(Program):
     def is_ready(self) -> bool:
         with socket.socket() as probe:
             return probe.connect_ex(("127.0.0.1", self.port)) == 0
-
-    def signal(self, number: int) -> None:
-        for process in (parent := psutil.Process(self.process.pid), *parent.children()):
-            try:
-                process.send_signal(number)
-            except psutil.NoSuchProcess:
-                continue
-
-    def kill(self) -> None:
-        if self.process.poll() is None:
-            children = psutil.Process(self.process.pid).children()
-            self.signal(signal.SIGKILL)
-            self.process.wait()
-            psutil.wait_procs(children, 5)
 
     def close(self) -> None:
         self.kill()

@@ -4,6 +4,7 @@ import asyncio
 import json
 import os
 import re
+import signal
 import socket
 import sqlite3
 import subprocess
@@ -40,12 +41,14 @@ def complete(coroutine: Coroutine[Any, Any, T]) -> T:
         return thread.submit(asyncio.run, coroutine).result()
 
 
-def wait_for(condition: Callable[[], T | None], show: Callable[[], object] = str) -> T:
-    deadline = time.monotonic() + PATIENCE
+def wait_for(
+    condition: Callable[[], T | None], show: Callable[[], object] = str, seconds: float = PATIENCE, pause: float = 0.02
+) -> T:
+    deadline = time.monotonic() + seconds
     while not (result := condition()):
         if time.monotonic() > deadline:
             raise AssertionError(f"The condition never held.\n{show()}")
-        time.sleep(0.02)
+        time.sleep(pause)
     return result
 
 
@@ -70,11 +73,16 @@ class Program:
     process: "subprocess.Popen[bytes]"
 
     def signal(self, number: int) -> None:
-        self.process.send_signal(number)
+        for process in (parent := psutil.Process(self.process.pid), *parent.children()):
+            with suppress(psutil.NoSuchProcess):
+                process.send_signal(number)
 
     def kill(self) -> None:
-        self.process.kill()
-        self.process.wait()
+        if self.process.poll() is None:
+            children = psutil.Process(self.process.pid).children()
+            self.signal(signal.SIGKILL)
+            self.process.wait()
+            wait_for(lambda: not any(is_running(child.pid) for child in children))
 
 
 class Server(Program):

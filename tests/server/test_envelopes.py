@@ -140,3 +140,14 @@ def test_tickets_need_the_consent_and_are_limited(cast):
     assert ask().status_code == 409
     cast.owner.consent(cast.session, "summaries")
     assert [ask().status_code for _ in range(20)] == [200] * 19 + [429]
+
+
+def test_a_report_that_comes_again_does_not_undo_a_revocation(cast):
+    def report(serial):
+        body = {"epoch": 0, "counter": 0, "roster_length": 0, "grants": {}, "consents": {"summaries": True}}
+        policy = cast.machine.api("PUT", f"host/sessions/{cast.session}/", **body, serials={"summaries": serial})
+        return "summaries" in policy["consents"]
+
+    assert report(1)
+    cast.owner.api("DELETE", f"sessions/{cast.session}/consents/summaries/")
+    assert (report(1), report(2)) == (False, True)

@@ -5,12 +5,15 @@ import importlib
 import json
 import re
 import uuid
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from django.conf import settings
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from accounts import rates
+from accounts.actions.subscriptions import notify
 from accounts.api.policies import Throttle
 from accounts.hints import MAX_SOCKETS
 from accounts.models import PushSubscription
@@ -38,6 +41,7 @@ COUNTS = {
     "approvals.actions.credentials.MAX_PROGRAMS": save_program,
     "approvals.actions.drafts.MAX_PENDING": lambda cast: cast.machine.ask(cast.owner, [cast.owner]),
     "sessions_app.actions.hosting.MAX_LIVE_SESSIONS": lambda cast: cast.machine.start(),
+    "sessions_app.actions.hosting.MAX_LIVE_ON_MACHINE": lambda cast: cast.machine.start(),
     "sessions_app.actions.sharing.MAX_SHARES": lambda cast: cast.owner.share(cast.session, cast.member),
     "sessions_app.actions.sharing.MAX_HANDOVERS": lambda cast: cast.owner.hand_over(cast.session, cast.member),
 }
@@ -130,3 +134,16 @@ def test_a_team_with_many_floods_gets_no_more_turns_than_a_team_with_one():
 
     complete(flood())
     assert served[:53] == ["greedy", "modest"] * 3 + ["greedy"] * 47
+
+
+def test_events_that_come_together_are_all_counted():
+    name = uuid.uuid4().hex
+    with ThreadPoolExecutor(8) as threads:
+        assert sum(threads.map(lambda _: rates.is_within(name, 500, 3600), range(2000))) == 500
+
+
+def test_pushes_beyond_a_persons_rate_are_not_queued(cast, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks() as queued:
+        for person in [cast.owner] * 40 + [cast.member]:
+            notify(person.user.pk, "A title", "", "")
+    assert len(queued) == 31

@@ -10,7 +10,7 @@ from config.logs import JsonFormatter
 from tests.conftest import SHARED
 from tests.rig.people import Remote
 from tests.rig.services import shared_postgres
-from tests.rig.stack import ROOT, environment
+from tests.rig.stack import ROOT, SHELLBOARD, environment
 
 
 def manage(settings, *arguments):
@@ -54,6 +54,7 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back_with_nothing_lost(own
         ({"REDIS_URL": "redis://127.0.0.1:1"}, "must share DATABASE_URL and SHELLBOARD_SECRET_KEY"),
         ({"DATABASE_URL": "mysql://x"}, "must start with postgres://"),
         ({"SHELLBOARD_DEBUG": "true", "SHELLBOARD_SERVER": "https://board.test"}, "Unset it"),
+        ({"SHELLBOARD_TRUSTED_PROXIES": "0.0.0.0/0"}, "Name only your proxies"),
     ],
 )
 def test_unsafe_or_contradictory_settings_stop_the_start(new_machine, settings, advice):
@@ -69,3 +70,19 @@ def test_a_log_line_is_json_with_no_token_or_query():
         json.loads(line)["message"]
         == "GET /callback/?… failed with Authorization: [REDACTED]\npostgres://app:[REDACTED]@db"
     )
+
+
+@pytest.mark.parametrize("database", [lambda: "", lambda: shared_postgres().new_database()], ids=["sqlite", "postgres"])
+def test_a_second_server_without_redis_does_not_start(own_server, database):
+    first = own_server(DATABASE_URL=database())
+    second = subprocess.run(
+        [SHELLBOARD, "serve", "--port", "0"], env=first.environment, capture_output=True, timeout=60
+    )
+    assert (second.returncode, b"Another server uses this database" in second.stderr) == (1, True)
+
+
+def test_a_backup_that_fails_leaves_no_file(own_server, tmp_path):
+    server = own_server()
+    server.sql("ALTER TABLE sessions_app_share RENAME TO moved")
+    assert manage(server.environment, "backup", tmp_path / "backup").returncode == 1
+    assert not (tmp_path / "backup").exists()

@@ -141,3 +141,7 @@ def test_text_is_redacted_before_it_is_cut_so_no_end_of_a_secret_is_sent():
             True,
             True,
         )
+
+
+def test_a_secret_whose_start_is_overwritten_is_not_sent():
+    assert "Q" not in minimise(b"export TOKEN=ghp_" + b"Q1w" * 12 + b"\rdone: ok and so on")

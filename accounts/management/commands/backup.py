@@ -25,6 +25,14 @@ class Command(BaseCommand):
             descriptor = os.open(file, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600)
         except OSError as error:
             raise CommandError(f"Cannot write {file}: {error.strerror}. Name a new file.") from error
+        try:
+            self._write(descriptor)
+        except BaseException:
+            file.unlink()  # gzip has closed it properly, so it would pass for whole
+            raise
+        self.stdout.write(f"Wrote {file}.")
+
+    def _write(self, descriptor: int) -> None:
         if connection.vendor == "sqlite":
             connection.ensure_connection()
             vars(connection)["transaction_mode"] = "DEFERRED"  # a reader need not hold up writers
@@ -34,4 +42,3 @@ class Command(BaseCommand):
             print(json.dumps({"version": VERSION, "migrations": applied_migrations()}), file=stream)
             rows = chain.from_iterable(model._base_manager.order_by("pk").iterator(500) for model in backed_up_models())
             serializers.serialize("jsonl", rows, stream=stream, cls=ExactTimes)
-        self.stdout.write(f"Wrote {file}.")
