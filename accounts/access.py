@@ -117,6 +117,11 @@ def machine_with_token(token: str) -> Machine | None:
     return machine
 
 
+def machine_with_header(authorization: str) -> Machine | None:
+    scheme, _, token = authorization.partition(" ")
+    return machine_with_token(token.strip()) if scheme.lower() == "bearer" else None
+
+
 def audit_seen_by(user: User) -> QuerySet[AuditEvent]:
     events = AuditEvent.objects.order_by("-id")
     return events if user.is_superuser else events.filter(team__in=teams_run_by(user))

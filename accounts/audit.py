@@ -1,5 +1,8 @@
 """Writing the audit log."""
 
+from collections.abc import Iterable
+from uuid import UUID
+
 from accounts.models import AuditEvent, Machine, Team, User
 
 Actor = User | Machine
@@ -12,8 +15,14 @@ def name_of(actor: Actor) -> str:
 
 
 def record(actor: Actor, team: Team | None, action: str, target: object = "", detail: str = "") -> None:
-    AuditEvent.objects.create(
-        team=team, actor=name_of(actor), action=action, target=str(target)[:250], detail=detail[:250]
+    record_each(actor, action, [(team.pk if team else None, target)], detail)
+
+
+def record_each(actor: Actor, action: str, targets: Iterable[tuple[UUID | None, object]], detail: str = "") -> None:
+    """Each target comes with its team's id."""
+    AuditEvent.objects.bulk_create(
+        AuditEvent(team_id=team, actor=name_of(actor), action=action, target=str(target)[:250], detail=detail[:250])
+        for team, target in targets
     )
 
 

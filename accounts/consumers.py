@@ -6,7 +6,7 @@ from typing import Any
 from channels.consumer import AsyncConsumer
 
 from accounts import hints
-from accounts.access import machine_with_token
+from accounts.access import machine_with_header
 from accounts.sockets import (
     Receive,
     Scope,
@@ -15,9 +15,9 @@ from accounts.sockets import (
     rechecks,
     refuse_socket,
     unless_database_is_away,
-    until_one_ends,
     user_of_socket,
 )
+from shellboard.waiting import until_one_ends
 
 SIGNED_OUT, TOO_MANY = 4401, 4429
 
@@ -55,6 +55,5 @@ class HintConsumer(AsyncConsumer):
 
 class MachineHintConsumer(HintConsumer):
     def topic_for(self, scope: Scope) -> str | None:
-        token = dict(scope["headers"]).get(b"authorization", b"").decode("latin-1").removeprefix("Bearer ")
-        machine = machine_with_token(token)
+        machine = machine_with_header(dict(scope["headers"]).get(b"authorization", b"").decode("latin-1"))
         return hints.machine_topic(machine.pk) if machine else None

@@ -17,6 +17,7 @@ from django.db import transaction
 
 from accounts.cluster import EVERY_NODE, NODE, blocking_client, channel, link
 from shellboard.relay_client import pauses
+from shellboard.waiting import at_most
 
 EVERYTHING = "*"
 MAX_SOCKETS = 200
@@ -41,9 +42,7 @@ class Inbox:
 
     async def take(self, patience: float) -> set[str]:
         """Nothing, if no hint came in that many seconds."""
-        with suppress(TimeoutError):
-            async with asyncio.timeout(patience):
-                await self._filled.wait()
+        await at_most(patience, self._filled.wait())
         subjects, self._subjects = self._subjects, set()
         self._filled.clear()
         return {EVERYTHING} if EVERYTHING in subjects else subjects

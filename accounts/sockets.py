@@ -1,8 +1,7 @@
 """What all socket endpoints share."""
 
-import asyncio
 import random
-from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
@@ -61,15 +60,3 @@ def unless_database_is_away(inbox: Inbox) -> Iterator[None]:
         yield
     except (OperationalError, InterfaceError):
         inbox.loop.call_later(random.uniform(1, 3), inbox.put, EVERYTHING)
-
-
-async def until_one_ends(*jobs: Coroutine[Any, Any, None]) -> None:
-    """Then the others are cancelled, and its exception, if any, is raised."""
-    tasks = [asyncio.create_task(job) for job in jobs]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    done.pop().result()

@@ -2,7 +2,7 @@
 
 from uuid import UUID
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
@@ -14,8 +14,15 @@ from approvals.models import Credential, Draft, DraftKey, FixedProgram, Run, Sec
 def credentials_of(user: User) -> QuerySet[Credential]:
     """Their names are for all who could ask to use them."""
     teams = user.memberships.exclude(role=Role.VIEWER).values("team_id")
-    secrets = Prefetch("secrets", Secret.objects.select_related("vault__user"))
+    secrets = Prefetch(
+        "secrets", Secret.objects.select_related("vault__user").only("credential", "vault__user__username")
+    )
     return Credential.objects.filter(team__in=teams).prefetch_related(secrets).order_by("name", "id")
+
+
+def credentials_with_values_of(user: User) -> QuerySet[Credential]:
+    own = Secret.objects.filter(credential=OuterRef("pk"), vault__user=user)
+    return credentials_of(user).annotate(secret=Subquery(own.values("statement")))
 
 
 def holds(user: User, credential: Credential) -> bool:
@@ -23,7 +30,7 @@ def holds(user: User, credential: Credential) -> bool:
 
 
 def programs_of(user: User) -> QuerySet[FixedProgram]:
-    theirs = Q(author=user) | Q(machine__user=user) | Q(machine__team__in=teams_run_by(user))
+    theirs = Q(machine__user=user) | Q(machine__team__in=teams_run_by(user))
     visible = FixedProgram.objects.filter(theirs, machine__team__memberships__user=user)
     return visible.select_related("machine__team", "author").order_by("name", "id")
 

@@ -22,15 +22,11 @@ _SEALED_VALUE = 300_000  # 64 KiB, escaped, sealed and signed
 
 class CredentialSerializer(serializers.ModelSerializer[Credential]):
     approvers = serializers.ListField(source="holders", child=serializers.CharField(), help_text="Who still hold it.")
-    secret = serializers.SerializerMethodField(help_text="Its value, sealed to you, if you are an approver.")
+    secret = serializers.CharField(allow_null=True, help_text="Its value, sealed to you, if you are an approver.")
 
     class Meta:
         model = Credential
         fields = ("id", "team", "name", "statement", "needs_rotation", "changed_at", "approvers", "secret")
-
-    def get_secret(self, credential: Credential) -> str | None:
-        user = self.context["request"].user
-        return next((secret.statement for secret in credential.secrets.all() if secret.vault.user == user), None)
 
 
 class SavedCredentialSerializer(serializers.Serializer[Any]):
@@ -109,7 +105,7 @@ class Credentials(Endpoint, ListAPIView[Credential]):
     serializer_class = CredentialSerializer
 
     def get_queryset(self) -> QuerySet[Credential]:
-        return access.credentials_of(self.user)
+        return access.credentials_with_values_of(self.user)
 
 
 class OneCredential(Endpoint):
@@ -117,7 +113,7 @@ class OneCredential(Endpoint):
 
     def get(self, request: Request, credential_id: UUID) -> Response:
         """One credential."""
-        return self.show(get_object_or_404(access.credentials_of(self.user), pk=credential_id))
+        return self.show(get_object_or_404(access.credentials_with_values_of(self.user), pk=credential_id))
 
     @extend_schema(request=SavedCredentialSerializer, responses={204: None})
     def put(self, request: Request, credential_id: UUID) -> Response:
@@ -179,7 +175,7 @@ class RunOutput(Endpoint):
 
 
 class Programs(Endpoint, ListAPIView[FixedProgram]):
-    """The fixed programs that you saved, that are for your machines, or that you administer."""
+    """The fixed programs that are for your machines, or that you administer."""
 
     serializer_class = ProgramSerializer
 

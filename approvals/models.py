@@ -134,6 +134,3 @@ class Run(models.Model):
 
     def __str__(self) -> str:
         return f"run {str(self.id)[:8]}"
-
-
-ACTIVE = ("queued", "running")

@@ -16,33 +16,39 @@ from dataclasses import asdict
 from pathlib import Path
 
 from benchmarks import BenchmarkError
-from benchmarks.features import approvals, board, cards, tasks
+from benchmarks.features import approvals, board, broker, cards, join, nodes, tasks, team
 from benchmarks.features.stage import Stage
-from benchmarks.measures import echo, interrupt, many_viewers, one_viewer, wire
+from benchmarks.measures import catch_up, echo, echo_in_flood, glyph, interrupt, many_viewers, one_viewer, wire
 from benchmarks.measures.base import Measure, Sample
 from benchmarks.peers import PEERS
 from benchmarks.peers.base import Peer
 from benchmarks.report import render
-from benchmarks.results import Result, Run
+from benchmarks.results import Result, Run, Timing
 
 MEASURES = (
-    echo.MEASURE,
-    one_viewer.MEASURE,
-    many_viewers.MEASURE,
     interrupt.MEASURE,
     interrupt.LONG_LINES,
+    catch_up.MEASURE,
+    many_viewers.MEASURE,
+    one_viewer.MEASURE,
+    echo.MEASURE,
+    echo_in_flood.MEASURE,
     wire.MEASURE,
+    glyph.MEASURE,
 )
-FEATURES = {"board": board.measure, "cards": cards.measure, "approvals": approvals.measure, "tasks": tasks.measure}
+FEATURES = {
+    module.__name__.rpartition(".")[2]: module.measure
+    for module in (join, broker, board, cards, approvals, team, tasks, nodes)
+}
 
 
-def time_features(names: Sequence[str], home: Path) -> dict[str, list[float]]:
-    figures: dict[str, list[float]] = {}
+def time_features(names: Sequence[str], home: Path) -> list[Timing]:
+    timings: list[Timing] = []
     for name in names:
         print(f"Feature: {name}", file=sys.stderr)
         with Stage(home / name) as stage:
-            figures.update(FEATURES[name](stage))
-    return figures
+            timings += (Timing(*figure) for figure in FEATURES[name](stage))
+    return timings
 
 
 def run(measures: Sequence[Measure], peers: Sequence[Peer], rounds: int) -> Run:
@@ -83,7 +89,7 @@ def main() -> None:
         home = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-")))
         peers = [stack.enter_context(closing(kind(home / kind.__name__))) for kind in PEERS]
         finished = run([measure for measure in MEASURES if measure.name in options.only], peers, options.rounds)
-        finished.features.update(time_features([name for name in FEATURES if name in options.only], home))
+        finished.features.extend(time_features([name for name in FEATURES if name in options.only], home))
     print(json.dumps(asdict(finished), indent=2) if options.json else render(finished))
 
 

@@ -1,5 +1,6 @@
 """A run as text, with tables in Markdown so that they can go into the docs."""
 
+from dataclasses import astuple
 from statistics import median
 
 from benchmarks.results import Figure, Result, Run
@@ -20,15 +21,20 @@ def render(run: Run) -> str:
         for key, title in result.detail_titles.items():
             details.append([title, *(_number(figure.details[key]) if figure else "–" for figure in figures)])
         notes += _notes(result)
-        if target := result.target:
-            word = "holds " if target.holds else "MISSED"
-            verdicts.append(f"{word}  {target.text}: {target.against.ratio:.2f} times {target.against.peer}")
+        for text, (peer, ratio), holds in map(astuple, result.verdicts):
+            verdicts.append(_verdict(f"{text}: {ratio:.2f} times {peer}", holds=holds))
     features = [["", "Median", "Lowest", "Highest"]]
-    features += [
-        [title, *(_number(pick(samples)) for pick in (median, min, max))] for title, samples in run.features.items()
-    ]
+    for title, samples, at_most in run.features:
+        features.append([title, *(_number(pick(samples)) for pick in (median, min, max))])
+        if at_most:
+            middle = median(samples)
+            verdicts.append(_verdict(f"{title}, at most {at_most:g}: {middle:.2f}", holds=middle <= at_most))
     parts = [heading, _table(main), "\n".join(notes), _table(details), _table(features), "\n".join(verdicts)]
     return "\n\n".join(filter(None, parts))
+
+
+def _verdict(text: str, *, holds: bool) -> str:
+    return f"{'holds ' if holds else 'MISSED'}  {text}"
 
 
 def _notes(result: Result) -> list[str]:

@@ -3,8 +3,9 @@
 import statistics
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
-from benchmarks.measures.base import Measure, Sample
+from benchmarks.measures.base import Measure, Sample, Target
 from benchmarks.peers import BarePty, Shellboard
 
 
@@ -44,7 +45,7 @@ class Result:
     detail_titles: dict[str, str]
     figures: dict[str, Figure]
     best_peer: Comparison
-    target: Verdict | None
+    verdicts: list[Verdict]
 
     @classmethod
     def of(cls, measure: Measure, samples: Mapping[str, Sequence[Sample]]) -> "Result":
@@ -53,15 +54,27 @@ class Result:
         rivals = {name: figures[name].median for name in figures if name not in (Shellboard.name, BarePty.name)}
         best = (max if measure.more_is_better else min)(rivals, key=rivals.__getitem__)
 
-        def compare(peer: str) -> Comparison:
-            return Comparison(peer, ours.median / rivals[peer])
+        def judge(target: Target) -> Verdict:
+            peer, detail = target.peer or best, target.detail
+            mine, theirs = (each.details[detail] if detail else each.median for each in (ours, figures[peer]))
+            ratio, bound = mine / theirs, "least" if measure.more_is_better else "most"
+            holds = ratio >= target.factor if measure.more_is_better else ratio <= target.factor
+            text = f"{measure.details[detail] if detail else measure.title}, at {bound} {target.factor:g} times"
+            return Verdict(
+                f"{text} {target.peer or 'the best peer'}", Comparison(peer, ratio), holds and not ours.timed_out
+            )
 
-        verdict = None
-        if target := measure.target:
-            against = compare(target.peer or best)
-            holds = against.ratio >= target.factor if measure.more_is_better else against.ratio <= target.factor
-            verdict = Verdict(target.text, against, holds and not ours.timed_out)
-        return cls(measure.title, measure.more_is_better, dict(measure.details), figures, compare(best), verdict)
+        verdicts = [judge(target) for target in measure.targets]
+        against_best = Comparison(best, ours.median / rivals[best])
+        return cls(measure.title, measure.more_is_better, dict(measure.details), figures, against_best, verdicts)
+
+
+class Timing(NamedTuple):
+    """A figure that no peer has."""
+
+    title: str
+    samples: list[float]
+    at_most: float | None = None
 
 
 @dataclass(frozen=True)
@@ -71,4 +84,4 @@ class Run:
     rounds: int
     seconds: float
     measures: dict[str, Result]
-    features: dict[str, list[float]] = field(default_factory=dict)
+    features: list[Timing] = field(default_factory=list)

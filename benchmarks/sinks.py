@@ -1,6 +1,12 @@
 """What a viewer does with terminal bytes: look for a marker in them, or check every one."""
 
+import time
+
 from benchmarks import BenchmarkError
+
+_DRAW_RATE = 1e6
+_DRAW_SIZE = 4096
+_CATCH_UP_SECONDS = 0.002  # makes up for sleeps that overran, but not for idle time
 
 
 class Sink:
@@ -32,6 +38,26 @@ class Finder(Sink):
         if self._marker in self._tail + data[:keep] or self._marker in data:
             self.done = True
         self._tail = (self._tail + data[-keep:])[-keep:]
+
+
+class SlowScreen(Finder):
+    """Draws 1 MB a second, snapshots included."""
+
+    done_at: float | None = None
+    _drawn_at = 0.0
+
+    def output(self, data: bytes) -> None:
+        for start in range(0, len(data), _DRAW_SIZE):
+            piece = data[start : start + _DRAW_SIZE]
+            self._drawn_at = max(self._drawn_at, time.monotonic() - _CATCH_UP_SECONDS) + len(piece) / _DRAW_RATE
+            time.sleep(max(self._drawn_at - time.monotonic(), 0))
+            super().output(piece)
+            if self.done and not self.done_at:
+                self.done_at = time.monotonic()
+            self.piece_drawn()
+
+    def piece_drawn(self) -> None:
+        pass
 
 
 class Checker(Sink):

@@ -2,17 +2,22 @@
 
 import time
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import redis
 from django.conf import settings
 from django.core.cache.backends.locmem import LocMemCache
-from django.core.cache.backends.redis import RedisCache
+from django.core.cache.backends.redis import RedisCache, RedisCacheClient
 
 _REST_SECONDS = 5.0
 _fallback = LocMemCache("fallback", settings.LOCAL_CACHE)
-_clients: dict[str, Any] = {}
 _down = {"until": 0.0}
+
+
+@cache
+def _client() -> RedisCacheClient:
+    return RedisCacheClient([settings.REDIS_URL], socket_timeout=1, socket_connect_timeout=1)
 
 
 def _forgiving(name: str) -> Callable[..., Any]:
@@ -32,7 +37,7 @@ class SharedCache(RedisCache):
 
     add, get, set, touch, delete, incr = map(_forgiving, ("add", "get", "set", "touch", "delete", "incr"))
 
-    def __init__(self, server: str, params: dict[str, Any]) -> None:
-        super().__init__(server, params)
-        # Django makes a cache for each request, and each would have a pool of its own.
-        vars(self)["_cache"] = _clients.setdefault(server, vars(self).get("_cache") or getattr(self, "_cache"))  # noqa: B009
+    @property
+    def _cache(self) -> Any:
+        """Django makes a cache for each request, and each would have a pool of its own."""
+        return _client()

@@ -56,11 +56,13 @@ def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     django.setup()
     from daphne.server import Server
+    from daphne.ws_protocol import WebSocketFactory
 
     from accounts.actions.users import issue_setup_token
     from config.asgi import application
     from config.bundle_tags import manifest
     from config.celery import run_schedule_forever
+    from config.quick_socket import QuickSocket
     from sessions_app.actions.hosting import mark_all_offline
 
     manifest()
@@ -76,6 +78,7 @@ def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
         setup_token = issue_setup_token()
     connections.close_all()
     listener.setblocking(False)
+    WebSocketFactory.protocol = QuickSocket
     Server(
         application,
         endpoints=[f"fd:fileno={listener.detach()}"],

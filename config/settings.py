@@ -91,7 +91,7 @@ TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",
         # A wheel carries the templates inside this package.
-        "DIRS": [next(filter(Path.is_dir, (CONFIG_DIR / "templates", CONFIG_DIR.parent / "templates")))],
+        "DIRS": [CONFIG_DIR / "templates", CONFIG_DIR.parent / "templates"],
         "APP_DIRS": True,
         "OPTIONS": {
             "context_processors": [
@@ -116,8 +116,7 @@ SERVESTATIC_ADD_HEADERS_FUNCTION = cache_hashed_files
 LOCAL_CACHE = {"BACKEND": "django.core.cache.backends.locmem.LocMemCache", "OPTIONS": {"MAX_ENTRIES": 50_000}}
 CACHES: dict[str, Any] = {"default": LOCAL_CACHE}
 if REDIS_URL:
-    _impatient = {"socket_timeout": 1, "socket_connect_timeout": 1}
-    CACHES["default"] = {"BACKEND": "config.cache.SharedCache", "LOCATION": REDIS_URL, "OPTIONS": _impatient}
+    CACHES["default"] = {"BACKEND": "config.cache.SharedCache", "LOCATION": REDIS_URL}
 DATA_UPLOAD_MAX_MEMORY_SIZE = 16 * 1024 * 1024  # the largest credential, sealed to the most approvers
 
 LOGIN_URL = "account_login"

@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404
 
 from accounts.errors import permit
 from accounts.models import Machine, User
-from sessions_app.models import KeyGrant, Session, Share
+from sessions_app.models import Consent, KeyGrant, Session, Share
 from shellboard.protocol.packets import Goodbye, Reason
 
 
@@ -41,3 +41,7 @@ def session_on(machine: Machine, session_id: str) -> Session:
 
 def key_grant_for(user: User, session: Session) -> KeyGrant | None:
     return session.grants.filter(vault__user=user).first()
+
+
+def consents_of(user: User) -> QuerySet[Consent]:
+    return Consent.objects.filter(session__owner=user)

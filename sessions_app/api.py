@@ -16,7 +16,7 @@ from accounts.errors import permit
 from accounts.models import Membership
 from sessions_app import access
 from sessions_app.actions import consents, sharing
-from sessions_app.models import LIVE, Consent, Presence, Session, Share
+from sessions_app.models import Consent, Presence, Session, Share
 
 
 class ShareSerializer(serializers.ModelSerializer[Share]):
@@ -30,7 +30,7 @@ class ShareSerializer(serializers.ModelSerializer[Share]):
 class ConsentSerializer(serializers.ModelSerializer[Consent]):
     class Meta:
         model = Consent
-        fields = ("kind", "granted", "asked_by")
+        fields = ("kind", "granted", "asked_by", "challenge")
 
 
 class SessionSerializer(serializers.ModelSerializer[Session]):
@@ -98,8 +98,7 @@ class Sessions(Endpoint, ListAPIView[Session]):
     @extend_schema(operation_id="sessions_clean_up")
     def delete(self, request: Request) -> Response:
         """Remove all of your sessions that are over."""
-        for session in access.sessions_of(self.user).filter(owner=self.user).exclude(presence__in=LIVE):
-            sharing.remove_session(self.user, session)
+        sharing.clean_up(self.user)
         return done()
 
 

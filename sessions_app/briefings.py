@@ -7,6 +7,7 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from accounts.models import User
+from sessions_app.access import consents_of
 from sessions_app.models import BriefingEntry, Consent, Presence
 
 KEPT_DAYS = 14
@@ -28,6 +29,6 @@ def entries_for(day: date, consents: QuerySet[Consent]) -> Iterator[BriefingEntr
 
 def briefing_of(user: User) -> list[BriefingEntry]:
     """Today so far, then the days before."""
-    consents = Consent.objects.filter(session__owner=user).order_by("-session__created_at")
+    consents = consents_of(user).order_by("-session__created_at")
     stored = BriefingEntry.objects.filter(consent__in=consents).select_related("consent__session__machine")
     return [*entries_for(timezone.now().date(), consents), *stored.order_by("-day", "-minutes")]

@@ -16,7 +16,6 @@ from accounts.sockets import (
     in_database,
     rechecks,
     unless_database_is_away,
-    until_one_ends,
     user_of_socket,
 )
 from sessions_app import hub
@@ -40,6 +39,7 @@ from shellboard.protocol.packets import (
     type_of,
 )
 from shellboard.protocol.room import Room
+from shellboard.waiting import until_one_ends
 
 _HELLO_SECONDS = 10
 _RETRY_SECONDS = 5
@@ -109,7 +109,7 @@ class HostConsumer(RelayConsumer):
             if session.rotation_pending:
                 room.shut()
             try:
-                await until_one_ends(self._relay(room), self._follow_decisions(room, host, inbox, standing))
+                await until_one_ends(self._relay(room), self._follow_policy(room, host, inbox, standing))
             finally:
                 room.host_left(self._host)
                 await hub.flush()
@@ -125,7 +125,7 @@ class HostConsumer(RelayConsumer):
             else:
                 room.from_host(self._host, data)
 
-    async def _follow_decisions(self, room: Room, host: HostHello, inbox: hints.Inbox, told: hosting.Standing) -> None:
+    async def _follow_policy(self, room: Room, host: HostHello, inbox: hints.Inbox, told: hosting.Standing) -> None:
         async for subjects in rechecks(inbox):
             if subjects == {self._connection}:
                 continue  # its own arrival

@@ -28,6 +28,9 @@ class ReportSerializer(serializers.Serializer[Any]):
         default=dict,
         help_text="How often each was set on the machine. A grant counts once for each number.",
     )
+    challenges = serializers.DictField(
+        child=serializers.CharField(max_length=32), default=dict, help_text="What the next grant of each must quote."
+    )
 
     def validate_consents(self, consents: dict[str, bool]) -> dict[str, bool]:
         if not consents.keys() <= CONSENTS.keys():

@@ -88,6 +88,7 @@ class Consent(models.Model):
     granted = models.BooleanField(default=False)
     statement = models.TextField(blank=True, help_text="Signed by the owner. None for a grant made on the machine.")
     serial = models.PositiveIntegerField(default=0, help_text="Of the last change that was made on the machine.")
+    challenge = models.CharField(max_length=32, blank=True, help_text="From the machine's last no. A grant quotes it.")
     asked_by = models.CharField(max_length=150, blank=True)
     changed_at = models.DateTimeField("changed", auto_now=True)
 

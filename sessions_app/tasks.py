@@ -65,4 +65,4 @@ def write_briefings() -> None:
     yesterday = timezone.now().date() - timedelta(days=1)
     entries = briefings.entries_for(yesterday, Consent.objects.exclude(entries__day=yesterday))
     BriefingEntry.objects.bulk_create(entries, _BATCH, ignore_conflicts=True)
-    BriefingEntry.objects.filter(day__lt=yesterday - timedelta(days=briefings.KEPT_DAYS)).delete()
+    BriefingEntry.objects.filter(day__lte=yesterday - timedelta(days=briefings.KEPT_DAYS)).delete()

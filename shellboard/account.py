@@ -1,11 +1,10 @@
 """What linking left on this machine: its keys and token, and the keys that it pinned."""
 
-import os
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from shellboard.home import home, private_folder, read_private, write_private
-from shellboard.site import Site, configured_site
+from shellboard.site import Site, configured_site, url_from_environment
 
 _VERSION = 1
 
@@ -64,5 +63,5 @@ def _save(name: str, **content: object) -> None:
 
 def site_for_sessions() -> Site:
     """SHELLBOARD_SERVER, else the server that this machine is linked to, else the one that it runs."""
-    account = None if os.environ.get("SHELLBOARD_SERVER", "").strip() else Account.load()
+    account = None if url_from_environment() else Account.load()
     return Site.parse(account.site_url) if account else configured_site()

@@ -25,12 +25,12 @@ class _Connect(connect):
 
 
 def connect_to_relay(site: Site, session_id: str, end: str) -> connect:
-    return connect_to(site, f"ws/sessions/{session_id}/{end}")
+    return connect_to(site, site.socket_url(session_id, end))
 
 
-def connect_to(site: Site, path: str, headers: dict[str, str] | None = None) -> connect:
+def connect_to(site: Site, url: str, headers: dict[str, str] | None = None) -> connect:
     return _Connect(
-        f"ws{site.url.removeprefix('http')}/{path}",
+        url,
         additional_headers=headers,
         compression=None,  # frames are ciphertext
         max_size=MAX_PACKET,

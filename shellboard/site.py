@@ -44,13 +44,17 @@ class Site(NamedTuple):
     def is_loopback(self) -> bool:
         return self.host in LOOPBACK_NAMES
 
+    @property
+    def sockets(self) -> str:
+        return f"ws{self.url.removeprefix('http')}/ws"
+
     def socket_url(self, session_id: str, end: str) -> str:
-        return f"ws{self.url.removeprefix('http')}/ws/sessions/{session_id}/{end}"
+        return f"{self.sockets}/sessions/{session_id}/{end}"
 
 
 def configured_site() -> Site:
     """SHELLBOARD_SERVER, else the server last started from this home, else the default port."""
-    if url := os.environ.get("SHELLBOARD_SERVER", "").strip():
+    if url := url_from_environment():
         return Site.parse(url)
     if address := read_private(home() / "server" / "address.json", _ADDRESS_FILE_VERSION):
         return Site.parse(address["url"])
@@ -59,3 +63,7 @@ def configured_site() -> Site:
 
 def remember_site(site: Site) -> None:
     write_private(private_folder("server") / "address.json", _ADDRESS_FILE_VERSION, {"url": site.url})
+
+
+def url_from_environment() -> str:
+    return os.environ.get("SHELLBOARD_SERVER", "").strip()

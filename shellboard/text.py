@@ -1,6 +1,7 @@
 """Names and durations, as people type and read them."""
 
 import re
+import time
 
 from shellboard.errors import UserError
 
@@ -36,3 +37,8 @@ def short_duration(seconds: float) -> str:
         if seconds >= length * 2:
             return f"{round(seconds / length)}{unit}"
     return f"{max(round(seconds), 0)}s"
+
+
+def now_ms() -> int:
+    """Time as statements write it."""
+    return int(time.time() * 1000)

@@ -8,7 +8,7 @@ import pytest
 from benchmarks import BenchmarkError
 from benchmarks.build_log import build_log
 from benchmarks.lossless import search
-from benchmarks.measures import echo, interrupt, many_viewers
+from benchmarks.measures import echo, interrupt, many_viewers, one_viewer, wire
 from benchmarks.measures.base import Measure, Sample
 from benchmarks.peers.base import Peer
 from benchmarks.peers.shellboard import Shellboard
@@ -76,20 +76,25 @@ def test_the_search_gives_no_figure_when_every_rate_loses_output() -> None:
 @pytest.mark.parametrize(
     ("measure", "ours", "holds"),
     [
-        (echo.MEASURE, Sample(30), True),
-        (echo.MEASURE, Sample(31), False),
-        (many_viewers.MEASURE, Sample(40), True),
-        (many_viewers.MEASURE, Sample(39), False),
-        (interrupt.MEASURE, Sample(20), True),
-        (interrupt.MEASURE, Sample(21), False),
+        (wire.MEASURE, Sample(25), True),
+        (wire.MEASURE, Sample(26), False),
+        (many_viewers.MEASURE, Sample(200), True),
+        (many_viewers.MEASURE, Sample(199), False),
+        (one_viewer.MEASURE, Sample(80), True),
+        (one_viewer.MEASURE, Sample(79), False),
+        (interrupt.MEASURE, Sample(5), True),
+        (interrupt.MEASURE, Sample(6), False),
         (interrupt.MEASURE, Sample(4, timed_out=True), False),
     ],
 )
 def test_a_target_is_judged_against_the_right_peer(measure: Measure, ours: Sample, holds: bool) -> None:
-    others = {"terminado": [Sample(9), Sample(10), Sample(99)], "ttyd + tmux": [Sample(20)], "bare PTY": [Sample(99)]}
-    result = Result.of(measure, {"Shellboard": [ours], **others})
-    assert result.target
-    assert result.target.holds is holds
+    others = {"terminado": [Sample(9), Sample(10), Sample(99)], "ttyd": [Sample(50)], "bare PTY": [Sample(99)]}
+    assert all(each.holds for each in Result.of(measure, {"Shellboard": [ours], **others}).verdicts) is holds
+
+
+def test_a_target_on_a_detail_is_judged_by_that_detail() -> None:
+    samples = {"Shellboard": [Sample(1, {"p99": 9})], "terminado": [Sample(1, {"p99": 4})]}
+    assert [each.holds for each in Result.of(echo.MEASURE, samples).verdicts] == [True, False]
 
 
 def test_the_report_shows_a_time_limit_as_a_bound() -> None:

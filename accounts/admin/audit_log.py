@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import AsyncIterator, Iterable
 
 from django.contrib import admin
@@ -14,13 +15,12 @@ from accounts.admin.base import TeamFilter, TeamScopedAdmin
 from accounts.models import AuditEvent, Team
 
 _BATCH = 5000
+_FORMULA = re.compile(r"[\t\r\n]|\s*[-=+@＝＋－＠]")
 
 
 def as_text(cell: str) -> str:
     """A spreadsheet runs a cell that starts like a formula, unless an apostrophe comes first."""
-    return (
-        f"'{cell}" if cell.lstrip().startswith(tuple("=+-@＝＋－＠")) or cell.startswith(("\t", "\r", "\n")) else cell
-    )
+    return f"'{cell}" if _FORMULA.match(cell) else cell
 
 
 def _csv(rows: Iterable[Iterable[str]]) -> str:

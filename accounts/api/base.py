@@ -10,7 +10,7 @@ from rest_framework.generics import GenericAPIView
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from accounts.access import machine_with_token
+from accounts.access import machine_with_header
 from accounts.errors import RefusedError
 from accounts.models import Machine, User
 from shellboard.protocol import ProtocolError
@@ -21,8 +21,7 @@ MAX_STATEMENT = 64 * 1024
 
 class MachineAuthentication(authentication.BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[None, Machine]:
-        scheme, _, token = request.headers.get("Authorization", "").partition(" ")
-        if scheme.lower() != "bearer" or not (machine := machine_with_token(token.strip())):
+        if not (machine := machine_with_header(request.headers.get("Authorization", ""))):
             raise exceptions.AuthenticationFailed("This machine is not linked, or was revoked. Run `shellboard login`.")
         return None, machine  # no user: a machine's token never acts as its person
 

@@ -28,7 +28,7 @@ class LinkSerializer(serializers.ModelSerializer[LinkRequest]):
         fields = ("offer", "expires_at")
 
 
-class ApprovalSerializer(serializers.Serializer[Any]):
+class LinkAnswerSerializer(serializers.Serializer[Any]):
     team = serializers.UUIDField()
     certificate = Statement()
     answer = Statement()
@@ -65,10 +65,10 @@ class Link(Endpoint):
         """A waiting machine's offer."""
         return self.show(access.link_request(handle))
 
-    @extend_schema(request=ApprovalSerializer, responses={201: MachineSerializer})
+    @extend_schema(request=LinkAnswerSerializer, responses={201: MachineSerializer})
     def put(self, request: Request, handle: str) -> Response:
         """Link it to you, in one of your teams."""
-        given = self.given(ApprovalSerializer)
+        given = self.given(LinkAnswerSerializer)
         machine = machines.link_machine(access.membership_in(self.user, given.pop("team")), handle, **given)
         return Response(MachineSerializer(machine).data, 201)
 

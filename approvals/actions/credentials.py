@@ -97,6 +97,7 @@ def withdraw_drafts(actor: audit.Actor, credential: Credential) -> None:
 def save_program(user: User, draft: Draft, program_id: UUID, statement: str) -> None:
     """For the machine that made the draft."""
     machine = draft.machine
+    permit(machine.user == user, "Only the machine's owner can save a fixed program for it.")
     fields = verify(
         vault_of(user).keys, "program", statement, program=str(program_id), machine=machine.pk, by=user.username
     )
@@ -111,6 +112,8 @@ def save_program(user: User, draft: Draft, program_id: UUID, statement: str) -> 
 
 @transaction.atomic
 def delete_program(user: User, program: FixedProgram) -> None:
+    if user != program.machine.user:
+        must_run(user, program.machine.team)
     audit.record(user, program.machine.team, "program.deleted", program)
     tell_team(program.machine.team, "credentials")
     program.delete()

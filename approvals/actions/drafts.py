@@ -10,13 +10,13 @@ from accounts import audit, hints
 from accounts.actions.subscriptions import notify
 from accounts.errors import require
 from accounts.models import Machine, Vault
-from approvals.models import ACTIVE, Draft, DraftKey, Run, State
+from approvals.models import Draft, DraftKey, Run, State
 from shellboard.protocol import ProtocolError
+from shellboard.protocol.credentials import ACTIVE, MAX_RUNS
 from shellboard.protocol.encoding import field
 from shellboard.protocol.identity import verify
 
 MAX_PENDING = 100
-MAX_RUNS = 100
 LONGEST = timedelta(hours=24, minutes=10)  # a day, on a clock that may be a little ahead
 _RUN_STATES = (*ACTIVE, "succeeded", "failed", "cancelled", "interrupted")
 
@@ -83,7 +83,7 @@ def submit_draft(machine: Machine, statement: str, body: str, keys: dict[str, st
 
 
 @transaction.atomic
-def close_draft(actor: audit.Actor | None, draft: Draft, state: State) -> None:
+def close_draft(actor: audit.Actor, draft: Draft, state: State) -> None:
     """With no actor, its time is up."""
     draft = locked(draft)
     is_running = state == State.REVOKED and draft.state != state and draft.runs.filter(state__in=ACTIVE).exists()
@@ -91,7 +91,7 @@ def close_draft(actor: audit.Actor | None, draft: Draft, state: State) -> None:
         draft.state, draft.is_open = state, False
         draft.save(update_fields=["state", "is_open"])
         draft.releases.all().delete()
-        audit.record(actor or audit.CLOCK, draft.machine.team, f"draft.{state}", draft)
+        audit.record(actor, draft.machine.team, f"draft.{state}", draft)
         tell_everyone(draft)
 
 
@@ -105,7 +105,7 @@ def take_report(machine: Machine, draft: Draft, state: str, run: dict[str, str] 
     elif state != State.PENDING:
         close_draft(machine, draft, State.EXPIRED)
     if draft.expires_at <= timezone.now() and (draft.is_window or state == State.PENDING):
-        close_draft(None, draft, State.EXPIRED)
+        close_draft(audit.CLOCK, draft, State.EXPIRED)
     return locked(draft)
 
 

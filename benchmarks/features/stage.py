@@ -12,7 +12,8 @@ from tests.rig.browser import DESKTOP, Tab, launch
 from tests.rig.people import PASSPHRASE, Remote
 from tests.rig.stack import Machine, Server
 
-Figures = Iterator[tuple[str, list[float]]]  # a title with its unit, and each sample
+# A title with its unit, each sample, and perhaps the most that their median may be.
+Figures = Iterator[tuple[str, list[float]] | tuple[str, list[float], float]]
 
 _WHEN_SHOWN = """(text) => { window.shownAt = new Promise((resolve) => {
   const watch = new MutationObserver(() => {
@@ -30,7 +31,9 @@ class Stage(ExitStack):
         self.home = home
 
     def __enter__(self) -> "Stage":
-        self.server = Server(self.home / "server", SHELLBOARD_OPEN_SIGNUP="true")
+        self.server = Server(
+            self.home / "server", SHELLBOARD_OPEN_SIGNUP="true", SHELLBOARD_TRUSTED_PROXIES="127.0.0.1"
+        )
         self.callback(self.server.kill)
         self.machine = Machine(self.home / "machine", self.server.url)
         self.callback(self.machine.stop)

@@ -1,6 +1,6 @@
 """The shape that every measure has."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from benchmarks.peers.base import Peer
@@ -18,11 +18,11 @@ class Sample:
 
 @dataclass(frozen=True)
 class Target:
-    """Shellboard's figure must be as good as `factor` times that of a peer (with None, the best one)."""
+    """Shellboard's figure, or one of its details, must be as good as `factor` times a peer's (with None, the best)."""
 
-    text: str
     factor: float
     peer: str | None = None
+    detail: str | None = None
 
 
 @dataclass(frozen=True)
@@ -33,4 +33,4 @@ class Measure:
     applies_to: Callable[[Peer], bool]
     more_is_better: bool = False
     details: Mapping[str, str] = field(default_factory=dict)  # the title of each of a sample's details
-    target: Target | None = None
+    targets: Sequence[Target] = ()

@@ -10,43 +10,29 @@ from benchmarks import BenchmarkError
 from benchmarks.client import Client
 from benchmarks.measures.base import Measure, Sample, Target
 from benchmarks.peers.base import Peer
-from benchmarks.sinks import Finder
+from benchmarks.sinks import SlowScreen
 from tests.rig.stack import BASH
 
-_PROMPT = "<prompt>"
-_DRAW_RATE = 1e6
-_DRAW_SIZE = 4096
-_CATCH_UP_SECONDS = 0.002  # makes up for sleeps that overran, but not for idle time
+PROMPT = "<prompt>"
+SHELL = ("env", f"PS1={PROMPT}", *BASH)
 _FLOOD_SECONDS = (1.0, 1.2)  # varied, since the answer depends on where a peer is in its cycle of skipping
 _LONGEST_WAIT = 4.0  # a peer with no bound on its queue would need minutes
 _SECONDS_FOR_TRIES = 3.0
 
 
-class SlowScreen(Finder):
-    """Takes its time over every byte, snapshots included, and presses Ctrl-C at a set moment while it draws."""
+class Impatient(SlowScreen):
+    """Presses Ctrl-C at a set moment while it draws."""
 
     def __init__(self, client: Client, press_at: float) -> None:
-        super().__init__(_PROMPT.encode())
+        super().__init__(PROMPT.encode())
         self._client = client
         self._press_at = press_at
-        self._drawn_at = 0.0
         self.pressed_at: float | None = None
-        self.prompt_at: float | None = None
 
-    def press_if_due(self) -> None:
+    def piece_drawn(self) -> None:
         if not self.pressed_at and (now := time.monotonic()) >= self._press_at:
-            self.pressed_at, self.done = now, False  # the prompt before `yes` may have been redrawn
+            self.pressed_at, self.done, self.done_at = now, False, None  # the prompt before `yes` may have been redrawn
             self._client.type(b"\x03")
-
-    def output(self, data: bytes) -> None:
-        for start in range(0, len(data), _DRAW_SIZE):
-            piece = data[start : start + _DRAW_SIZE]
-            self._drawn_at = max(self._drawn_at, time.monotonic() - _CATCH_UP_SECONDS) + len(piece) / _DRAW_RATE
-            time.sleep(max(self._drawn_at - time.monotonic(), 0))
-            super().output(piece)
-            if self.pressed_at and self.done and not self.prompt_at:
-                self.prompt_at = time.monotonic()
-            self.press_if_due()
 
 
 def take(command: str, peer: Peer) -> Sample:
@@ -56,7 +42,7 @@ def take(command: str, peer: Peer) -> Sample:
         return plain
     pausing = _try(command, peer, pausing=True)
     best, other, way = (plain, pausing, "with") if plain.value <= pausing.value else (pausing, plain, "without")
-    other_time = f"{'over ' * other.timed_out}{other.value:.2g} s"
+    other_time = f"{'over ' * other.timed_out}{other.value:.0f} ms"
     return replace(best, note="; ".join(filter(None, [best.note, f"{other_time} {way} its page's pause message"])))
 
 
@@ -69,37 +55,36 @@ def _median_try(command: str, peer: Peer) -> Sample:
 
 
 def _try(command: str, peer: Peer, *, pausing: bool) -> Sample:
-    with peer.session(["env", f"PS1={_PROMPT}", *BASH]) as session:
+    with peer.session(SHELL) as session:
         connect = session.connect_pausing if pausing else session.connect
         assert connect
-        with replace(session, connect=connect).watch(1, _PROMPT.encode()) as audience:
+        with replace(session, connect=connect).watch(1, PROMPT.encode()) as audience:
             client, memory, flood = audience.clients[0], session.memory(), random.uniform(*_FLOOD_SECONDS)
-            screen = client.sink = SlowScreen(client, time.monotonic() + flood)
+            screen = client.sink = Impatient(client, time.monotonic() + flood)
             audience.type(f"{command}\r".encode())
             audience.read_until(lambda: bool(screen.pressed_at), flood)
-            screen.press_if_due()
+            screen.piece_drawn()
             if not screen.pressed_at or not screen.received:
                 raise BenchmarkError("`yes` showed nothing")
-            audience.read_until(lambda: bool(screen.prompt_at), _LONGEST_WAIT)
-            if screen.prompt_at:
-                return Sample(screen.prompt_at - screen.pressed_at)
+            audience.read_until(lambda: bool(screen.done_at), _LONGEST_WAIT)
+            if screen.done_at:
+                return Sample((screen.done_at - screen.pressed_at) * 1000)
             growth = (session.memory() - memory) / 1e6
             note = f"no prompt in {_LONGEST_WAIT:.0f} s; the server grew by {growth:.0f} MB in a {flood:.1f} s flood"
-            return Sample(_LONGEST_WAIT, note=note, timed_out=True)
+            return Sample(_LONGEST_WAIT * 1000, note=note, timed_out=True)
 
 
 MEASURE = Measure(
     name="interrupt",
-    title="Ctrl-C to prompt, s",
+    title="Ctrl-C to prompt, ms",
     take=partial(take, "yes"),
     applies_to=lambda peer: peer.is_networked,
-    target=Target("Ctrl-C no slower than ttyd + tmux", 1, "ttyd + tmux"),
+    targets=[Target(0.5)],
 )
 # tmux redraws plain `yes` in so few bytes that its viewer never falls behind. Full lines flood that viewer too.
 LONG_LINES = replace(
     MEASURE,
     name="interrupt-long-lines",
-    title="Ctrl-C, long lines, s",
+    title="Ctrl-C, long lines, ms",
     take=partial(take, f"yes {'0123456789' * 8}"),
-    target=Target("Ctrl-C no slower than ttyd + tmux, with long lines", 1, "ttyd + tmux"),
 )

@@ -10,5 +10,5 @@ MEASURE = Measure(
     applies_to=lambda peer: peer.shares,
     more_is_better=True,
     details={"cpu": "50 viewers, CPU s/GB", "client_cpu": "50 viewers, client's CPU s/GB"},
-    target=Target("50 viewers at twice the best peer", 2),
+    targets=[Target(4), Target(4, "terminado")],  # the only peer that loses nothing
 )

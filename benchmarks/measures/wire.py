@@ -2,7 +2,7 @@
 
 from benchmarks import BenchmarkError
 from benchmarks.build_log import build_log
-from benchmarks.measures.base import Measure, Sample
+from benchmarks.measures.base import Measure, Sample, Target
 from benchmarks.peers.base import Peer
 from benchmarks.playback import play
 
@@ -25,4 +25,5 @@ MEASURE = Measure(
     take=take,
     applies_to=lambda peer: peer.is_networked,
     details={"share": "Build log, wire bytes a byte", "cpu": "Build log, CPU % of a core"},
+    targets=[Target(0.5, "ttyd")],
 )

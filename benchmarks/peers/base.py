@@ -27,6 +27,7 @@ class Session:
     connect: Callable[[], Client]
     processes: Callable[[], list[psutil.Process]]  # the peer's own, without the command
     connect_pausing: Callable[[], Client] | None = None  # if the peer `can_pause`
+    page: str = ""  # its URL, if the peer `has_page`
 
     @contextmanager
     def watch(self, viewers: int, marker: bytes) -> Iterator[Audience]:
@@ -50,6 +51,7 @@ class Peer(ABC):
     shares = True  # many viewers can watch one terminal
     redraws = False  # it sends pictures of the screen, not the program's bytes
     can_pause = False  # its page reads ahead, and asks the server to pause
+    has_page = False
     is_networked = True
 
     def __init__(self, home: Path) -> None:
@@ -68,7 +70,7 @@ class Peer(ABC):
     @contextmanager
     def server(self, command: Sequence[str], port: int) -> Iterator[psutil.Process]:
         """Run `command` while the block lasts, which starts once it listens."""
-        log = self.home / "server.log"
+        log = self.home / f"{port}.log"
         with log.open("wb") as file:
             child = subprocess.Popen(
                 command, env=self.environment, cwd=self.home, stdin=subprocess.DEVNULL, stdout=file, stderr=file

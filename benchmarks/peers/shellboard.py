@@ -47,6 +47,7 @@ class ShellboardClient(SocketClient):
 
 class Shellboard(Peer):
     name = "Shellboard"
+    has_page = True
 
     def __init__(self, home: Path) -> None:
         super().__init__(home)
@@ -61,7 +62,7 @@ class Shellboard(Peer):
         started = self._machine.run(*command)
         try:
             processes = [psutil.Process(self._machine.broker_pid), psutil.Process(self._server.process.pid)]
-            yield Session(lambda: ShellboardClient(started["share_url"]), lambda: processes)
+            yield Session(lambda: ShellboardClient(started["share_url"]), lambda: processes, page=started["share_url"])
         finally:
             self._machine.cli("kill", started["session_id"])
 

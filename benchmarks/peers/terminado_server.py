@@ -1,25 +1,27 @@
-"""The least server that shares one terminado terminal. Its arguments are a port and a command."""
+"""The least server that shares terminado's terminals. A terminal's name is its command, as JSON in hex."""
 
 import asyncio
+import json
 import sys
 from typing import Any
 
-from terminado.management import SingleTermManager
+from terminado.management import NamedTermManager
 from terminado.websocket import TermSocket
 from tornado.web import Application
 
 
 class PromptSocket(TermSocket):
-    def open(self, *arguments: Any, **options: Any) -> None:
+    def open(self, url_component: Any = None) -> None:
         self.set_nodelay(True)  # as the other servers do; tornado leaves it to the application
-        super().open(*arguments)
+        self.term_manager.shell_command = json.loads(bytes.fromhex(url_component))
+        super().open(url_component)
 
 
-async def serve(port: int, command: list[str]) -> None:
-    manager = SingleTermManager(shell_command=command)
-    Application([("/", PromptSocket, {"term_manager": manager})]).listen(port, "127.0.0.1")
+async def serve(port: int) -> None:
+    manager = NamedTermManager(shell_command=[])
+    Application([("/(.+)", PromptSocket, {"term_manager": manager})]).listen(port, "127.0.0.1")
     await asyncio.Event().wait()
 
 
 if __name__ == "__main__":
-    asyncio.run(serve(int(sys.argv[1]), sys.argv[2:]))
+    asyncio.run(serve(int(sys.argv[1])))

@@ -71,6 +71,7 @@ class Ttyd(Peer):
     name = "ttyd"
     shares = False
     can_pause = True
+    has_page = True
 
     def version(self) -> str:
         return subprocess.check_output(["ttyd", "--version"], text=True).split()[-1].partition("-")[0]
@@ -79,4 +80,6 @@ class Ttyd(Peer):
     def session(self, command: Sequence[str]) -> Iterator[Session]:
         port = free_port()
         with self.server(["ttyd", "--writable", "-i", "127.0.0.1", "-p", str(port), *command], port) as ttyd:
-            yield Session(lambda: TtydClient(port), lambda: [ttyd], lambda: PausingClient(port))
+            yield Session(
+                lambda: TtydClient(port), lambda: [ttyd], lambda: PausingClient(port), f"http://localhost:{port}/"
+            )

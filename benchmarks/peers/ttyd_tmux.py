@@ -16,6 +16,7 @@ class TtydTmux(Ttyd):
     name = "ttyd + tmux"
     shares = True
     redraws = True
+    has_page = False  # it is ttyd's
 
     def version(self) -> str:
         return f"{super().version()} + {subprocess.check_output(['tmux', '-V'], text=True).split()[-1]}"

@@ -52,7 +52,7 @@ def register_session(session_id: str, hello: HostHello, connection: str = "") ->
         tell_boards(session)
         session.delete()
         session = None
-    session = session or _create(session_id, hello.name, machine)
+    session = session or _create(session_id, hello, machine)
     if hello.access.view_hash and (hello.access, hello.epoch) != (session.access, session.epoch):
         session.view_hash, session.write_hash = hello.access.view_hash, hello.access.write_hash
         session.rotation_pending &= hello.epoch <= session.epoch
@@ -91,10 +91,14 @@ def synchronise(
     grants: dict[str, str],
     consents: dict[str, bool],
     serials: dict[str, int],
+    challenges: dict[str, str],
 ) -> None:
     """Keep the keys that the host sealed for people, and the consents that were set on it."""
     take_turn(session.team_id)
     Session.objects.filter(pk=session.pk, counter__lt=counter).update(counter=counter)
+    for kind in CONSENTS.keys() & challenges.keys():
+        if session.consents.filter(kind=kind).exclude(challenge=challenges[kind]).update(challenge=challenges[kind]):
+            tell_boards(session)
     for kind, granted in consents.items():
         set_from_machine(machine, session.consents.get(kind=kind), serials.get(kind, 1), granted=granted)
     if grants and Session.objects.filter(pk=session.pk, epoch=epoch, rotation_pending=False).exists():
@@ -137,8 +141,10 @@ def mark_all_offline() -> None:
     Session.objects.filter(presence=Presence.ONLINE).update(presence=Presence.OFFLINE, changed_at=timezone.now())
 
 
-def _create(session_id: str, name: str, machine: Machine | None) -> Session:
-    session = Session(id=session_id, name=one_line(name), presence=Presence.OFFLINE, changed_at=timezone.now())
+def _create(session_id: str, hello: HostHello, machine: Machine | None) -> Session:
+    session = Session(id=session_id, name=one_line(hello.name), presence=Presence.OFFLINE, changed_at=timezone.now())
+    if hello.was_shared:  # it was removed from the board, and its shares with it
+        session.rotation_pending, session.epoch = True, hello.epoch
     if machine and machine.team.sessions.filter(presence__in=LIVE).count() >= MAX_LIVE_SESSIONS:
         raise Goodbye(Reason.REFUSED, f"Its team has {MAX_LIVE_SESSIONS} live sessions, which is the limit.")
     if machine and machine.sessions.filter(presence__in=LIVE).count() >= MAX_LIVE_ON_MACHINE:

@@ -2,17 +2,25 @@
 
 from django.db import transaction
 
-from accounts import audit
+from accounts import audit, hints
 from accounts.access import must_run, take_turn, vault_of
 from accounts.errors import require
 from accounts.models import Membership, Role, User
-from sessions_app.actions.common import accept_grant, demand_rotation, must_own, tell_boards, tell_everyone
+from sessions_app.actions.common import (
+    accept_grant,
+    demand_rotation,
+    must_own,
+    session_topic,
+    tell_boards,
+    tell_everyone,
+)
 from sessions_app.actions.consents import switch_off
-from sessions_app.models import Presence, Session, Share
+from sessions_app.models import LIVE, Presence, Session, Share
 from shellboard.protocol.encoding import field
 
 MAX_SHARES = 200
 MAX_HANDOVERS = 100
+_BATCH = 500
 
 
 @transaction.atomic
@@ -78,6 +86,21 @@ def remove_session(actor: User, session: Session) -> None:
         must_run(actor, session.team)
     require(session.presence != Presence.ONLINE, "A running session stays on the board. End it first.")
     forget_session(actor, session)
+
+
+def clean_up(owner: User) -> None:
+    """Remove all of their sessions that are over."""
+    over = owner.sessions.exclude(presence__in=LIVE).only("name", "team", "owner")
+    while True:
+        with transaction.atomic():
+            if not (batch := list(over.select_for_update()[:_BATCH])):
+                return
+            audit.record_each(owner, "session.removed", [(session.team_id, session) for session in batch])
+            for user_id in {owner.pk, *Share.objects.filter(session__in=batch).values_list("user_id", flat=True)}:
+                hints.send(hints.user_topic(user_id))
+            for session in batch:
+                hints.send(session_topic(session.pk))
+            over.filter(pk__in=[session.pk for session in batch]).delete()
 
 
 def forget_session(actor: audit.Actor, session: Session) -> None:

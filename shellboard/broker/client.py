@@ -2,10 +2,11 @@
 
 import json
 import os
+import pwd
 import socket
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import chdir, contextmanager
 from pathlib import Path
 from typing import Any
@@ -140,3 +141,7 @@ def _start_broker() -> socket.socket:
         if broker.returncode:
             raise UserError(f"The broker could not start:\n{errors.read_text(errors='replace')[-2000:]}")
     raise UserError(f"The broker did not start in {_START_SECONDS} seconds. Its log is {log_path()}.")
+
+
+def shell_of(environment: Mapping[str, str]) -> str:
+    return environment.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"

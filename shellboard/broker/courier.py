@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -17,6 +16,7 @@ from shellboard.protocol.identity import verify
 from shellboard.relay_client import pauses
 from shellboard.rest_client import ServerError
 from shellboard.summaries.card import NEEDS_A_PERSON, Card, State
+from shellboard.text import now_ms
 
 log = logging.getLogger(__name__)
 
@@ -79,7 +79,7 @@ class Courier:
                 self.settled.set()
 
     async def _send(self, card: Card, recipient: Recipient) -> None:
-        self._counter = max(self._counter + 1, int(time.time() * 1000))
+        self._counter = max(self._counter + 1, now_ms())
         ids, generation = recipient.ids, recipient.ids["generation"]
         sealed = seal_card(recipient.vault, card.content, "card", *ids.values())
         summary = card.sealed_summary[1] if card.sealed_summary and card.sealed_summary[0] == generation else None

@@ -106,6 +106,8 @@ class Guest:
         if not data or self._input_received - self._input_done > INPUT_WINDOW + INPUT_CHUNK:
             raise ProtocolError("input is empty or beyond its window")
         self._terminal.write(who, data, self._count_done, turn)
+        if self._terminal.pty:
+            self._terminal.pty.reader.favour()
 
     def _count_done(self, count: int) -> None:
         self._input_done += count

@@ -4,8 +4,8 @@ from collections import deque
 from collections.abc import Callable
 
 from shellboard.broker.pty import Pty
+from shellboard.screen.modes import PASTE_END, PASTE_START
 
-_PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _MAX_WAITING_REPLIES = 256  # a program that asks and never reads must not grow the queue
 
 Done = Callable[[int], None]
@@ -39,7 +39,7 @@ class InputQueue:
             if done:
                 done(len(data))
         if self._in_paste:
-            self.reply(_PASTE_END)  # or the program would take all later typing for pasted text
+            self.reply(PASTE_END)  # or the program would take all later typing for pasted text
 
     def _add(self, data: bytes, done: Done | None) -> None:
         self._waiting.append((data, done))
@@ -65,7 +65,7 @@ class InputQueue:
 
     def _follow_paste(self, written: bytes) -> None:
         recent = self._tail + written
-        start, end = recent.rfind(_PASTE_START), recent.rfind(_PASTE_END)
+        start, end = recent.rfind(PASTE_START), recent.rfind(PASTE_END)
         if start != end:
             self._in_paste = start > end
-        self._tail = recent[1 - len(_PASTE_END) :]
+        self._tail = recent[1 - len(PASTE_END) :]

@@ -4,7 +4,7 @@ The server may take anything away. It can add only what the owner signed, with a
 """
 
 import logging
-import time
+import secrets
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -41,6 +41,7 @@ class Permissions:
         self.consents = dict.fromkeys(CONSENTS, False)
         self.unreported: dict[str, bool] = {}
         self.serials: Counter[str] = Counter()
+        self.challenges: dict[str, str] = {}
         self.forbidden: list[str] = []
 
     @property
@@ -75,9 +76,8 @@ class Permissions:
                 raise UserError(f"Your team forbids {CONSENTS[kind].lower()}. Ask one of its admins.")
             if granted and self.owner and self.owner != self._machine_user:
                 raise UserError(f"This session was handed over. Only {self.owner.user} can grant a consent.")
-        for kind in (kind for kind, granted in wanted.items() if not granted):
-            # A grant that the server has held back must not undo this.
-            self._counters[f"consent/{kind}"] = max(self.counter, int(time.time() * 1000))
+        # A grant must quote this, so one that the server has held back cannot undo the no.
+        self.challenges |= {kind: secrets.token_hex(16) for kind, granted in wanted.items() if not granted}
         self.consents |= wanted
         self.unreported |= wanted
         self.serials.update(wanted.keys())
@@ -110,7 +110,8 @@ class Permissions:
 
     def _apply_consents(self, granted: dict[str, Any]) -> None:
         for kind in CONSENTS:
-            signed = bool(granted.get(kind) and self._fresh("consent", granted[kind], kind=kind))
+            grant = granted.get(kind) and self._fresh("consent", granted[kind], kind=kind)
+            signed = bool(grant and self.challenges.get(kind) in (None, grant.get("challenge")))
             if kind in self.unreported:
                 continue  # set here since the report that this answers
             self.consents[kind] = kind in granted and kind not in self.forbidden and (signed or self.consents[kind])

@@ -5,6 +5,7 @@ import re
 
 from shellboard.broker.lease import Kind, Participant
 from shellboard.broker.terminal import Terminal
+from shellboard.waiting import until_one_ends
 
 _HIGH_WATER = 256 * 1024
 _PIECE = 500  # well within the longest line that any kernel keeps
@@ -30,7 +31,7 @@ class Pipe:
             self._writer.write(data)
         waiting = self._writer.transport.get_write_buffer_size() if self._writer else ring.end
         if waiting > _HIGH_WATER and self._terminal.pty:
-            self._terminal.pty.pause_reading()
+            self._terminal.pty.reader.pause()
             self._backed_up.set()
 
     def state_changed(self) -> None:
@@ -43,14 +44,7 @@ class Pipe:
     async def serve(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
         self._writer = writer
         self.output_ready()
-        jobs = (self._terminal.exited.wait(), self._pass_input(reader), self._resume_when_drained(writer))
-        tasks = [asyncio.create_task(job) for job in jobs]
-        try:
-            await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
+        await until_one_ends(self._terminal.exited.wait(), self._pass_input(reader), self._resume_when_drained(writer))
 
     async def _resume_when_drained(self, writer: asyncio.StreamWriter) -> None:
         while await self._backed_up.wait():
@@ -82,4 +76,4 @@ class Pipe:
 
     def _resume(self) -> None:
         if self._terminal.pty:
-            self._terminal.pty.resume_reading()
+            self._terminal.pty.reader.resume()

@@ -8,20 +8,18 @@ import signal
 import subprocess
 import termios
 import threading
-import time
 import tty
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 
 from shellboard.broker.launch import Launch
 from shellboard.broker.process_tree import SESSION_VARIABLE, Leader
+from shellboard.broker.pty_reader import PtyReader
 from shellboard.errors import UserError
-from shellboard.protocol.messages import CHUNK, Size
+from shellboard.protocol.messages import Size
+from shellboard.waiting import at_most
 
-_READ_SIZE = 4096  # the most that one read of a PTY gives on Linux
-_TRICKLE = 256  # after a read this short, more is unlikely to be waiting
-_READ_SECONDS = 0.0003  # Linux makes a read wait for output that is on its way, and keys would wait too
-_MAX_FINAL_READS = 256  # a child that outlives the process may never stop writing
 _IUTF8 = 0x4000  # the same on Linux and macOS; termios names it only from Python 3.13
 
 
@@ -54,7 +52,6 @@ class Pty:
     ) -> None:
         self._closed = asyncio.Event()
         self._loop = asyncio.get_running_loop()
-        self._on_output = on_output
         self._on_exit = on_exit
         try:
             # The slave stays open here too: macOS discards unread output when its last holder exits.
@@ -75,7 +72,7 @@ class Pty:
             raise _cannot_start(launch, error) from error
         self.leader = Leader.of(self._process.pid)
         os.set_blocking(self._master, False)
-        self.resume_reading()
+        self.reader = PtyReader(self._master, on_output)
         threading.Thread(target=self._wait, daemon=True).start()
 
     def write(self, data: bytes | bytearray) -> int:
@@ -113,21 +110,12 @@ class Pty:
 
     async def closed(self, patience: float) -> None:
         """Until the process has ended and all of its output was read."""
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._closed.wait(), patience)
+        await at_most(patience, self._closed.wait())
 
     def foreground_group(self) -> int | None:
         with suppress(OSError):
             return os.tcgetpgrp(self._master) if self._open else None
         return None
-
-    def pause_reading(self) -> None:
-        if self._open:
-            self._loop.remove_reader(self._master)
-
-    def resume_reading(self) -> None:
-        if self._open:
-            self._loop.add_reader(self._master, self._read)
 
     def _spawn(self, launch: Launch, session_id: str, stdin: int) -> subprocess.Popen[bytes]:
         return subprocess.Popen(
@@ -142,33 +130,14 @@ class Pty:
             preexec_fn=_become_session_leader,
         )
 
-    def _read(self) -> bool:
-        parts, deadline = [], time.monotonic() + _READ_SECONDS
-        try:
-            for _ in range(CHUNK // _READ_SIZE):
-                parts.append(os.read(self._master, _READ_SIZE))
-                if (len(parts[-1]) < _TRICKLE and len(parts) == 1) or time.monotonic() > deadline:
-                    break
-        except BlockingIOError:
-            pass
-        except OSError:
-            self.pause_reading()
-        if parts == [b""]:
-            self.pause_reading()
-        elif parts:
-            self._on_output(b"".join(parts))
-        return any(parts)
-
     def _wait(self) -> None:
         status = self._process.wait()
         with suppress(RuntimeError):  # the broker has stopped
-            self._loop.call_soon_threadsafe(self._exited, status if status >= 0 else 128 - status)
+            self._loop.call_soon_threadsafe(
+                self.reader.finish, partial(self._exited, status if status >= 0 else 128 - status)
+            )
 
     def _exited(self, exit_code: int) -> None:
-        for _ in range(_MAX_FINAL_READS):
-            if not self._read():
-                break
-        self.pause_reading()
         self.when_writable(None)
         self._close()
         self._on_exit(exit_code)

@@ -8,13 +8,13 @@ from functools import partial
 
 from shellboard.broker.guest import Guest
 from shellboard.broker.lease import Kind
-from shellboard.broker.skimming import Skimming
+from shellboard.broker.skimming import Skimming, picture_of
 from shellboard.broker.terminal import SCROLLBACK, Terminal
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.encoding import unpack
 from shellboard.protocol.frames import Sealer
 from shellboard.protocol.keys import SessionKeys, new_secret
-from shellboard.protocol.messages import CHUNK, FOLLOW, POSITION, Down
+from shellboard.protocol.messages import CHUNK, FOLLOW, PICTURE_FIRST, POSITION, Down
 from shellboard.protocol.packets import CHALLENGE, JOIN, VIEWER, Packet, packet, type_of
 from shellboard.protocol.room import MAX_VIEWERS
 from shellboard.protocol.window import Window, frame_cost
@@ -24,6 +24,7 @@ UPLINK_WINDOW = 128 * 1024
 RESUME_BYTES = 1024 * 1024  # a viewer that reconnects is sent what it missed, up to this
 CATCH_UP_BYTES = 128 * 1024  # less for one that fell behind, since it is known to be slow
 _CATCH_UP_SCROLLBACK = 200  # in a flood, more would be out of date before it was drawn
+_QUICK_SCROLLBACK = 100  # with more, a joiner would wait for it before seeing the screen
 _FLOOD_SECONDS = 0.05
 _UPLINK_PATIENCE = 0.25  # seconds that output may wait for the uplink before it is skipped
 _SNAPSHOT_SHARE = 0.2  # the most of the broker's time that one room's snapshots may take
@@ -189,6 +190,8 @@ class Publisher:
                 offset += len(data)
             yield packet(Down.OUTPUT, POSITION.pack(offset, *self._terminal.screen.size))
         else:
+            if offset == PICTURE_FIRST and self._terminal.screen.history_rows > _QUICK_SCROLLBACK:
+                yield picture_of(self._terminal)
             if history not in snapshots:
                 snapshots[history] = self._snapshot(history)
             yield from snapshots[history]

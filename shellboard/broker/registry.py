@@ -7,7 +7,7 @@ from contextlib import suppress
 from shellboard.account import Account
 from shellboard.broker.approvals.office import Office
 from shellboard.broker.launch import Launch
-from shellboard.broker.records import load_records
+from shellboard.broker.records import Record
 from shellboard.broker.session import Session
 from shellboard.broker.team import Team
 from shellboard.errors import UserError
@@ -29,7 +29,8 @@ class Registry:
     async def recover(self) -> None:
         with suppress(UserError):  # `run` will say what is wrong with the file
             await self.read_account()
-        self.sessions = list(await asyncio.gather(*(Session.recover(record, self.team) for record in load_records())))
+        records = sorted(Record.load_all(), key=lambda record: record.created_at)
+        self.sessions = list(await asyncio.gather(*(Session.recover(record, self.team) for record in records)))
         await self.office.recover(self.team)
         await self.tidy()
 

@@ -30,6 +30,7 @@ from shellboard.protocol.messages import Size
 from shellboard.protocol.packets import Access, HostHello, Status
 from shellboard.site import Site
 from shellboard.text import one_line
+from shellboard.waiting import at_most
 
 LINGER_SECONDS = 15 * 60  # a finished session's last screen stays at its links this long
 _SERVER_WAIT = 2.0  # then the command goes on without the server
@@ -118,7 +119,7 @@ class Session:
 
     async def start(self, launch: Launch, auto_close: float | None) -> None:
         terminal, uplink = self.live_terminal(), self._connect()
-        await _at_most(_SERVER_WAIT, uplink.tried.wait())
+        await at_most(_SERVER_WAIT, uplink.tried.wait())
         self.record.program, self.record.directory = Path(launch.command[0]).name, launch.directory
         if uplink.refused and not self.record.by_agent:  # an agent needs no link
             await self.retire()
@@ -132,7 +133,7 @@ class Session:
             terminal.mark_exited(error.exit_code)
             await self.finish()
             raise
-        self.record.save()
+        self.record.save_if_possible()
         if auto_close:
             self.closes_at = time.time() + auto_close
             self._spawn(self._close_on_time(self.closes_at))
@@ -140,10 +141,10 @@ class Session:
     async def settle(self) -> None:
         """Return when the command has exited, or looks set to stay."""
         terminal, started = self.live_terminal(), time.monotonic()
-        await _at_most(_SETTLE_LEAST, terminal.exited.wait())
+        await at_most(_SETTLE_LEAST, terminal.exited.wait())
         while not terminal.exited.is_set() and time.monotonic() - started < _SETTLE_MOST:
             busy = is_busy(self.record.pid or 0)
-            await _at_most(0.01, terminal.exited.wait())
+            await at_most(0.01, terminal.exited.wait())
             if not busy:
                 break
         await asyncio.sleep(0)  # lets `_follow` record an exit first
@@ -171,15 +172,15 @@ class Session:
         """Give the server a moment to hear of changes here, and to say what the team forbids."""
         if self._sync and self._uplink and not self._uplink.problem:
             self._sync.poke()
-            await _at_most(_SERVER_WAIT, self._sync.settled.wait())
+            await at_most(_SERVER_WAIT, self._sync.settled.wait())
 
     def rename(self, name: str) -> None:
         if self.terminal and (name := one_line(name)) not in ("", self.record.name):
             self.record.name = name
-            self.record.save()
+            self.record.save_if_possible()
             self.terminal.rename(name)
 
-    def decisions_changed(self) -> None:
+    def policy_changed(self) -> None:
         if self._sync:
             self._sync.poke()
 
@@ -192,7 +193,7 @@ class Session:
             if not (interrupted and self.record.outcome):
                 terminal.interrupted = interrupted
                 await asyncio.shield(terminal.close())
-            await _at_most(_SERVER_WAIT + 1, terminal.exited.wait())
+            await at_most(_SERVER_WAIT + 1, terminal.exited.wait())
             if not terminal.exited.is_set():
                 raise UserError(f"Process {self.record.pid} would not end. It may belong to another user.")
         elif not interrupted:
@@ -202,8 +203,8 @@ class Session:
     async def finish(self) -> None:
         """Give the server a moment to hear the outcome, then retire."""
         if self._uplink and not self._uplink.problem:
-            await _at_most(_SERVER_WAIT, self._reported.wait())
-            await _at_most(_SERVER_WAIT, self.cards.delivered())
+            await at_most(_SERVER_WAIT, self._reported.wait())
+            await at_most(_SERVER_WAIT, self.cards.delivered())
         await asyncio.sleep(0)
         await self.retire()
 
@@ -241,7 +242,7 @@ class Session:
         if uplink:
             await uplink.stop()
         if not self._uplink and self.terminal:
-            await _at_most(_SERVER_WAIT, self._connect().tried.wait())
+            await at_most(_SERVER_WAIT, self._connect().tried.wait())
 
     def _new_keys(self) -> SessionKeys:
         return SessionKeys.generate(self.record.session_id, writable=not self.record.read_only)
@@ -260,7 +261,8 @@ class Session:
         # Without a terminal the keys are gone, and the server keeps the hashes that it has.
         access = Access.of(self.keys) if self.terminal else Access("", "")
         token, machine_token = from_base64(self.record.host_token), self._team.account.token if self._team else ""
-        return HostHello(token, self.record.name, access, self._status(), self.epoch, machine_token)
+        was_shared = bool(self._sync and self._sync.was_shared)
+        return HostHello(token, self.record.name, access, self._status(), self.epoch, machine_token, was_shared)
 
     def _status(self) -> Status:
         return Status(self.record.outcome or "online", self.record.exit_code)
@@ -271,7 +273,7 @@ class Session:
     def recorded(self, status: Status) -> None:
         if status.presence != "online" and not self.record.reported:
             self.record.reported = True
-            self.record.save()
+            self.record.save_if_possible()
             self._reported.set()
         if not self.terminal:
             self._spawn(self.retire())
@@ -280,7 +282,7 @@ class Session:
 
     def _record_outcome(self, outcome: str, exit_code: int | None) -> None:
         self.record.outcome, self.record.exit_code, self.record.ended_at = outcome, exit_code, time.time()
-        self.record.save()
+        self.record.save_if_possible()
         if self._uplink:
             self._uplink.report(self._status())
 
@@ -304,9 +306,3 @@ class Session:
     def _spawn(self, job: Coroutine[Any, Any, None]) -> None:
         self._tasks.add(task := asyncio.create_task(job))
         task.add_done_callback(self._tasks.discard)
-
-
-async def _at_most(seconds: float, job: Coroutine[Any, Any, object]) -> None:
-    with suppress(TimeoutError):
-        async with asyncio.timeout(seconds):
-            await job

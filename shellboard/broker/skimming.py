@@ -13,6 +13,11 @@ _PICTURE_SECONDS = 0.05
 _FLOOD_BYTES = 16 * 1024  # between two pictures; with less, the flood is over
 
 
+def picture_of(terminal: Terminal) -> bytes:
+    position = POSITION.pack(terminal.ring.end, *terminal.screen.size)
+    return packet(Down.PICTURE, position, take_picture(terminal.screen, CHUNK))
+
+
 class Skimming:
     def __init__(self, terminal: Terminal, may_send: Callable[[], bool], ended: Callable[[], None]) -> None:
         self._terminal = terminal
@@ -34,12 +39,11 @@ class Skimming:
     def show(self) -> list[Guest]:
         """Only to those who have drawn their last picture and asked again."""
         ready = [guest for guest in self.guests if guest.wants_sync_from is not None]
-        terminal = self._terminal
         if not ready or not self._may_send():
             return []
-        picture = take_picture(terminal.screen, CHUNK)
+        picture = picture_of(self._terminal)
         for guest in ready:
-            guest.tell(packet(Down.PICTURE, POSITION.pack(terminal.ring.end, *terminal.screen.size), picture))
+            guest.tell(picture)
         return ready
 
     def _wait(self) -> None:

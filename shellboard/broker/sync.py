@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-from contextlib import suppress
 from typing import Any, Protocol
 
 from shellboard.broker.cards import Cards
@@ -16,6 +15,7 @@ from shellboard.protocol.links import fragment_of
 from shellboard.protocol.messages import MAX_COUNTER
 from shellboard.relay_client import pauses
 from shellboard.rest_client import ServerError
+from shellboard.waiting import at_most
 
 log = logging.getLogger(__name__)
 
@@ -40,6 +40,11 @@ class Sync:
         self.settled = asyncio.Event()
         self._task = asyncio.create_task(self._run())
 
+    @property
+    def was_shared(self) -> bool:
+        epoch, holders = self._holders
+        return epoch == self._session.epoch and bool(holders.keys() - {self._session.permissions.owner})
+
     def poke(self) -> None:
         self.settled.clear()
         self._wanted.set()
@@ -62,8 +67,7 @@ class Sync:
                 self._published = None
                 log.info("Session %s is not in step: %s", self._session.keys.session_id, error)
                 if getattr(error, "status", None) not in (401, 404):  # those end with the next connection
-                    with suppress(TimeoutError):
-                        await asyncio.wait_for(self._wanted.wait(), next(waits))
+                    await at_most(next(waits), self._wanted.wait())
                     self._wanted.set()
             if not self._wanted.is_set():
                 self.settled.set()
@@ -78,6 +82,7 @@ class Sync:
             "roster_length": known,
             "grants": {} if publishing == self._published else self._grants(publishing[1]),
             "consents": reported,
+            "challenges": dict(permissions.challenges),
             "serials": dict(permissions.serials),
         }
         self._published = publishing  # before the call, since a reconnection during it starts over
@@ -100,7 +105,10 @@ class Sync:
         )
 
     def _grants(self, readers: dict[Person, bool]) -> dict[str, str]:
-        self._holders = (self._session.epoch, readers)
+        epoch, holders = self._holders
+        holders = holders if epoch == self._session.epoch else {}
+        gained = {person: may_type or holders.get(person, False) for person, may_type in readers.items()}
+        self._holders = (self._session.epoch, holders | gained)
         return {person.user: self._grant(person, may_type=may_type) for person, may_type in readers.items()}
 
     def _grant(self, person: Person, *, may_type: bool) -> str:

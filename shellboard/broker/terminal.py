@@ -20,10 +20,11 @@ from shellboard.screen.status import ANSWER, QUERY, ProgramStatus
 
 SCROLLBACK = 1000
 CTRL_C = b"\x03"
-_GATHER_SECONDS = 0.008  # fuller frames compress better; a screen shows no difference
-_GATHER_BYTES = 48 * 1024
+_GATHER_SECONDS = 0.016  # fuller frames compress better, and a screen is drawn no more often
+_GATHER_BYTES = 60 * 1024
 _ECHO_SECONDS = 0.05  # output this soon after a key is sent without gathering
 _ECHO_FRAMES = 3  # an echo, then what the line printed, then a prompt
+_WHOLE_ANSWER = 256  # after a longer piece, the rest of this turn's reading is waited for
 _INTERRUPT_FRAMES = 16  # the end of a flood comes before the prompt
 
 
@@ -38,6 +39,7 @@ class Terminal:
         self._session_id = session_id
         self._input: InputQueue | None = None
         self._gathering: asyncio.TimerHandle | None = None
+        self._answering: asyncio.Handle | None = None
         self._lapse: asyncio.TimerHandle | None = None
         self._closing: asyncio.Task[None] | None = None
         self._announced = (0, 0.0)  # offset, time
@@ -221,13 +223,18 @@ class Terminal:
         now = self._output_at = time.monotonic()
         offset, announced_at = self._announced
         frames, until = self._echo
-        if frames and now < until:
-            self._echo = (frames - 1, until)
-            self._announce()
+        if frames and now < until and len(data) < _WHOLE_ANSWER:
+            self._answer()
+        elif frames and now < until:
+            self._answering = self._answering or self._loop.call_soon(self._answer)
         elif self.ring.end - offset >= _GATHER_BYTES or now - announced_at >= _GATHER_SECONDS:
             self._announce()
         elif not self._gathering:
             self._gathering = self._loop.call_later(_GATHER_SECONDS, self._announce)
+
+    def _answer(self) -> None:
+        self._answering, self._echo = None, (max(self._echo[0] - 1, 0), self._echo[1])
+        self._announce()
 
     def _announce(self) -> None:
         if self._gathering:

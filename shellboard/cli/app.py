@@ -61,7 +61,11 @@ def app(context: click.Context) -> None:
 @click.option("--read-only", is_flag=True, help="Make no link that can type.")
 @click.option("--foreground", is_flag=True, help="Stay with the command, and exit with its status.")
 @click.option("--auto-close", metavar="DURATION", help="End the session after this long, such as 2h.")
-@click.option("--summaries/--no-summaries", default=None, help="Consent to summaries. Default: off.")
+@click.option(
+    "--summaries/--no-summaries",
+    default=None,
+    help="Consent to summaries. Default: off, unless `permissions --default` set it.",
+)
 @json_option
 def run(command: tuple[str, ...], **options: Any) -> None:
     """Start a command in the background and print its links.
@@ -289,5 +293,8 @@ def run_app() -> None:
             sys.exit(run_short_form(sys.argv[1:]))
         app(prog_name="shellboard")
     except UserError as error:
-        print(f"shellboard: {error}", file=sys.stderr)
+        # It may quote a teammate or the server.
+        print(
+            "shellboard:", "".join(c if c.isprintable() or c == "\n" else "\ufffd" for c in str(error)), file=sys.stderr
+        )
         sys.exit(error.exit_code)

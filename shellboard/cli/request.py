@@ -65,8 +65,9 @@ async def _ask(**request: object) -> int:
     if not draft["run_id"]:
         print(f"Not run: {draft['state']}. {draft['decision_note'] or ''}".strip(), file=sys.stderr)
         return _NOT_RUN
-    cursor, run = 0, {"state": "queued"}
-    while run["state"] in ("queued", "running"):
+    cursor = 0
+    run: dict[str, Any] = {"result_status": None}
+    while not run["result_status"]:
         run = await link.call("read_streamed", id=draft["run_id"], cursor=cursor)
         cursor += sys.stdout.buffer.write(run["data"].encode("latin-1"))
         sys.stdout.buffer.flush()

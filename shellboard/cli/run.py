@@ -2,14 +2,13 @@
 
 import json
 import os
-import pwd
 import sys
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
 from shellboard.account import site_for_sessions, summaries_by_default
-from shellboard.broker.client import open_request, surroundings
+from shellboard.broker.client import open_request, shell_of, surroundings
 from shellboard.cli.banner import link_lines, short_id, warnings
 from shellboard.errors import UserError
 from shellboard.text import MAX_NAME_LENGTH, one_line, parse_duration
@@ -35,7 +34,7 @@ def run_short_form(command: list[str]) -> int:
 
 
 def run_command(command: list[str], options: Options, environment: Mapping[str, str] = os.environ) -> int:
-    command = command or [os.environ.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"]
+    command = command or [shell_of(environment)]
     piped = options.foreground and not at_a_terminal()
     session, connection = open_request(
         "run",

@@ -10,7 +10,7 @@ from shellboard.cli.account import finish_linking, log_out, machine_name, standi
 from shellboard.cli.run import Options, run_command
 from shellboard.errors import UserError
 from shellboard.linking import Linking
-from shellboard.site import DEFAULT_PORT, Site, remember_site
+from shellboard.site import DEFAULT_PORT, Site, remember_site, url_from_environment
 
 _SETUP_TEXT = "Set-up link, for your account, team and board. It works once, and makes you the operator:\n{}\n"
 
@@ -18,7 +18,7 @@ _SETUP_TEXT = "Set-up link, for your account, team and board. It works once, and
 def run_server(bind: str, port: int | None, *, share_shell: bool) -> None:
     if not find_spec("daphne"):
         raise UserError("The server is not installed. In Shellboard's checkout, run: pip install '.[server]'")
-    url = os.environ.get("SHELLBOARD_SERVER", "").strip()
+    url = url_from_environment()
     site = Site.parse(url) if url else None
     if port is None:
         is_direct = site and site.is_loopback and site.scheme == "http"

@@ -11,6 +11,8 @@ from shellboard.protocol.roster import Roster
 
 # Where a program's bare name is looked up, and all that a bare name in a policy allows.
 PROGRAM_FOLDERS = ("/usr/local/bin", "/opt/homebrew/bin", "/usr/bin", "/bin", "/usr/local/sbin", "/usr/sbin", "/sbin")
+MAX_RUNS = 100  # of one approval
+ACTIVE = ("queued", "running")  # the states of a run that is not over
 
 
 def digest_of(text: str) -> str:

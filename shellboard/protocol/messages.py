@@ -47,7 +47,8 @@ class Up(IntEnum):
 
 POSITION = struct.Struct("!QHH")  # offset, rows, columns
 FOLLOW = struct.Struct(f"!{SECRET_SIZE}sQ")  # stream, counter
-OFFSET = struct.Struct("!q")  # -1 in SYNC: the viewer has nothing yet
+OFFSET = struct.Struct("!q")
+NOTHING_YET, PICTURE_FIRST = -1, -2  # in SYNC, in place of an offset
 TURN = struct.Struct("!I")
 SIZE = struct.Struct("!HH")
 

@@ -129,9 +129,15 @@ class HostHello:
     status: Status
     epoch: int = 0
     machine_token: str = ""  # none from an unlinked machine
+    was_shared: bool = False  # someone besides its owner has these keys
 
     def packet(self) -> bytes:
-        session = {"token": to_base64(self.token), "name": self.name, "epoch": self.epoch}
+        session = {
+            "token": to_base64(self.token),
+            "name": self.name,
+            "epoch": self.epoch,
+            "was_shared": self.was_shared,
+        }
         return _hello(**session, **asdict(self.access), **asdict(self.status), machine_token=self.machine_token)
 
     @classmethod
@@ -143,8 +149,8 @@ class HostHello:
         token = from_base64(field(fields, "token", str), 32)
         if not 0 <= (epoch := field(fields, "epoch", int)) < 2**31:
             raise ProtocolError("an epoch is out of range")
-        machine_token = field(fields, "machine_token", str)
-        return cls(token, field(fields, "name", str), Access(*hashes), Status.parse(fields), epoch, machine_token)
+        linked = field(fields, "machine_token", str), fields.get("was_shared") is True
+        return cls(token, field(fields, "name", str), Access(*hashes), Status.parse(fields), epoch, *linked)
 
 
 @dataclass(frozen=True)

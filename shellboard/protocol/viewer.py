@@ -15,6 +15,7 @@ from shellboard.protocol.messages import (
     INPUT_WINDOW,
     MAX_COUNTER,
     MAX_SNAPSHOT,
+    NOTHING_YET,
     OFFSET,
     POSITION,
     SIZE,
@@ -166,7 +167,7 @@ class Viewer:
     def _sync(self) -> None:
         self._broadcast = None
         self._snapshot.clear()
-        self._seal(Up.SYNC, OFFSET.pack(-1 if self.offset is None else self.offset))
+        self._seal(Up.SYNC, OFFSET.pack(NOTHING_YET if self.offset is None else self.offset))
 
     def _handle(self, message: bytes, *, direct: bool) -> None:
         kind = message[0]

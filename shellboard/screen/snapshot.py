@@ -10,6 +10,7 @@ from shellboard.screen.rows import Row, draw, paint_rows
 from shellboard.text import one_line
 
 _DEFAULT_PEN = "\x1b[m\x1b]8;;\x1b\\\x1b(B\x1b)B\x1b*B\x1b+B\x0f"
+_HOLD_DRAWING = "\x1b[?2026"  # so that scrollback does not rush past
 _SCREEN_BUDGET = MAX_SNAPSHOT // 10  # in characters: two screens, four bytes each, and room for the rest
 _DECORATION = re.compile(r"\x1b\[[\d;:]*m|\x1b\]8;;[^\x1b]*\x1b\\")
 
@@ -40,7 +41,7 @@ def take_snapshot(emulator: Emulator, history: int) -> bytes:
     parts += [_cursor(emulator, rows, top), pen, _modes(emulator)]
     if title := one_line(emulator.title, 200):
         parts.append(f"\x1b]2;{title}\x1b\\")
-    return "".join(parts).encode() + unfinished
+    return f"{_HOLD_DRAWING}h{''.join(parts)}{_HOLD_DRAWING}l".encode() + unfinished
 
 
 def take_picture(emulator: Emulator, most: int) -> bytes:

@@ -5,7 +5,7 @@ import { path } from "./site";
 
 const PAGE_SIZE = 1000;
 
-export class ApiError extends UserError {
+class ApiError extends UserError {
   /** Status 0 means no answer. */
   constructor(
     message: string,

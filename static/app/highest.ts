@@ -17,7 +17,7 @@ export const highest = (name: string): Seen | null => JSON.parse(localStorage.ge
 export function refuseOlder(name: string, counter: number, mark = ""): void {
   const seen = highest(name);
   if (!(counter >= (seen?.counter ?? 0))) throw new ProtocolError("it is older than one that this browser has seen");
-  if (seen?.counter !== counter || Date.now() - seen.at > KEPT_MS / 10) {
+  if (seen?.counter !== counter || seen.mark !== mark || Date.now() - seen.at > KEPT_MS / 10) {
     localStorage.setItem(PREFIX + name, JSON.stringify({ counter, mark, at: Date.now() }));
   }
 }

@@ -4,7 +4,7 @@ import type { Bytes } from "../protocol/encoding";
 import { fromCode } from "../protocol/lockbox";
 import { storageName } from "./site";
 
-/** `own-machine` came with the set-up link, so it needs no approval. */
+/** `own-machine` came with the set-up link, so someone who has just made their vault need not approve it. */
 export type Kind = "invitation" | "machine" | "own-machine";
 
 export const stash = (kind: Kind, code: string): void => sessionStorage.setItem(storageName(kind), code);

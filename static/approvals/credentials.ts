@@ -40,6 +40,7 @@ export interface Terms {
 
 export interface Policy extends Terms {
   credential: string;
+  by: string;
   number: number;
   approvers: [string, string][];
 }

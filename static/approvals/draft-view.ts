@@ -8,7 +8,7 @@ import { element, fill, instance, onAction, part } from "../ui/dom";
 import { describe } from "../ui/errors";
 import { answerOf, onSubmit, openDialog } from "../ui/forms";
 import { ago } from "../ui/time";
-import { approve, type Decision, type Draft, deny, outputOf, recordOf } from "./drafts";
+import { approve, type Decision, type Draft, deny, outputOf, recordOf, signedDecisions } from "./drafts";
 import { saveAsProgram } from "./programs";
 import { visible } from "./visible";
 
@@ -70,9 +70,8 @@ function showCommand(root: HTMLElement, { command, credentials, hashes, clean_en
   fill(root, { timeout: command.timeout < 120 ? `${command.timeout} s` : `${Math.round(command.timeout / 60)} min` });
 }
 
-async function decisionsOf(draft: Draft): Promise<string> {
-  const said = draft.row.decisions.map(async (statement) => {
-    const { user, approves, note } = claims<Decision>(statement);
+async function decisionsOf(vault: Identity, draft: Draft): Promise<string> {
+  const said = (await signedDecisions(vault, draft)).map(async ({ user, approves, note }) => {
     const text = note && (await unlock<{ text: string }>(draft.key, "note", note).catch(() => null))?.text;
     return `${approves ? "Approved" : "Denied"} by ${user}${text ? `: ${text}` : "."}`;
   });
@@ -93,7 +92,7 @@ async function runView(draft: Draft, statement: string): Promise<HTMLElement> {
       const lines = text
         .replace(ESCAPES, "")
         .split("\n")
-        .map((each) => each.replace(/\r+$/, "").split("\r").at(-1));
+        .map((each) => each.split("\r").findLast(Boolean));
       return `${isCut ? "(Earlier output was not kept.)\n" : ""}${lines.join("\n").replace(/[^\P{C}\n\t]/gu, "\ufffd")}`;
     }, describe);
     fill(root, { output: output || "(No output.)" });
@@ -113,7 +112,7 @@ export async function draftView(vault: Identity, draft: Draft): Promise<HTMLElem
   fill(root, {
     state,
     who: `${draft.user} on ${draft.machine.name} · ${ago(Date.parse(row.created_at))}${limit}`,
-    decisions: (await decisionsOf(draft)) + waits,
+    decisions: (await decisionsOf(vault, draft)) + waits,
   });
   part(root, "state").dataset.status = kind;
   const prose = (text: string) => text.replace(/\p{C}/gu, " ");
@@ -123,6 +122,7 @@ export async function draftView(vault: Identity, draft: Draft): Promise<HTMLElem
   part(root, "runs").append(...(await Promise.all(row.runs.map(({ statement }) => runView(draft, statement)))));
   const form = part<HTMLFormElement>(root, "decide");
   form.hidden = row.state !== "pending" || !isMineToDecide;
+  part(root, "save").hidden = draft.user !== username;
   part(root, "window").hidden = !draft.window;
   const isRunning = row.state !== "revoked" && row.runs.some(({ state }) => state === "queued" || state === "running");
   part(root, "revoke").hidden = !form.hidden || !(row.is_open || isRunning);

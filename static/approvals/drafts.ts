@@ -7,7 +7,7 @@ import { claims, type Identity, seal, verify } from "../protocol/identity";
 import { lock, unlock } from "../protocol/lockbox";
 import type { Roster } from "../protocol/roster";
 import { type Certified, type Machine, machineOf } from "../team/machines";
-import { myTeam, rosterOf } from "../team/teams";
+import { myTeam, recentRoster, rosterOf } from "../team/teams";
 import { UserError } from "../ui/errors";
 import { allows, digestOf, fetchCredential, openValue, type Policy, policyOf } from "./credentials";
 
@@ -90,17 +90,26 @@ export async function openDraft(vault: Identity, row: DraftRow): Promise<Draft> 
     row.statement,
     expected,
   );
-  return {
-    ...(await unlock<Body>(key, "draft", row.body)),
-    draft,
-    digest,
-    user,
-    expires_at,
-    window,
-    row,
-    key,
-    machine,
-  };
+  const body = await unlock<Body>(key, "draft", row.body);
+  const ids = (all: string[]) => JSON.stringify([...new Set(all)].sort());
+  if (ids(body.credentials.map(({ id }) => id)) !== ids(body.command.slots.map(({ credential }) => credential))) {
+    throw new ProtocolError("a draft asks for other credentials than its command shows");
+  }
+  return { ...body, draft, digest, user, expires_at, window, row, key, machine };
+}
+
+/** Those that their author signed for this draft, with any keys that the roster has had for them. */
+export async function signedDecisions(vault: Identity, { row, draft, digest }: Draft): Promise<Decision[]> {
+  const checked = row.decisions.map(async (statement) => {
+    const { user } = claims<Decision>(statement);
+    const others = user === username ? [] : (await recentRoster(vault, row.team, user)).history;
+    const candidates = user === username ? [vault.keys] : others.map((entry) => entry.user === user && entry.keys);
+    const tries = [...new Set(candidates)].map(
+      (keys) => keys && verify<Decision>(keys, "decision", statement, { draft, digest }).catch(() => null),
+    );
+    return (await Promise.all(tries)).find(Boolean) || [];
+  });
+  return (await Promise.all(checked)).flat();
 }
 
 export const recordOf = ({ machine, draft }: Draft, statement: string): Promise<RunRecord> =>

@@ -8,7 +8,7 @@ import { fromUtf8 } from "../protocol/encoding";
 import { type Identity, verify } from "../protocol/identity";
 import type { SessionKeys } from "../protocol/keys";
 import { fragmentOf, keysIn } from "../protocol/links";
-import { machineOf } from "../team/machines";
+import { machineOfSession } from "../team/machines";
 import { Chrome, type Phase } from "../terminal/chrome";
 import { type Refusals, SessionView } from "../terminal/session";
 import { fill, instance, onAction, part } from "../ui/dom";
@@ -78,15 +78,14 @@ export class MemberTerminal {
 
   private async open(vault: Identity, session: SessionWithKeys, statement: string): Promise<void> {
     const { id } = this;
-    const machine = await machineOf(vault, session);
+    const machine = await machineOfSession(vault, session);
     const { epoch, sealed } = await verify<Grant>(machine.keys, "keys", statement, { session: id, user: username });
     refuseOlder(`keys/${id}`, epoch);
     const keys: SessionKeys = keysIn(id, fromUtf8(await vault.unseal(sealed, "keys", id, epoch, username)));
     if (this.isClosed || fragmentOf(keys) === this.fragment) return;
     const root = this.fresh();
     this.fragment = fragmentOf(keys);
-    const isMine = session.machine_user === username;
-    fill(root, { name: session.name, machine: isMine ? machine.name : `${session.machine_user}'s ${machine.name}` });
+    fill(root, { name: session.name, machine: machine.name });
     part(root, "manage").hidden = session.owner !== username;
     onAction(root, { manage: () => manage(id) });
     this.view = new SessionView(root, socketUrl(`ws/sessions/${id}/member`), keys, username, REFUSALS);

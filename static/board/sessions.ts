@@ -23,7 +23,7 @@ export interface Session extends Certified {
   generation: number;
   envelope: string | null;
   shares: { user: string; may_type: boolean }[];
-  consents: { kind: string; granted: boolean; asked_by: string }[];
+  consents: { kind: string; granted: boolean; asked_by: string; challenge: string }[];
 }
 
 export type SessionWithKeys = Session & { grant: string | null };
@@ -34,7 +34,12 @@ export const fetchSession = (id: string): Promise<SessionWithKeys> => call("GET"
 
 async function grant(session: Session, purpose: string, route: string, fields: object): Promise<void> {
   const counter = Math.max(Date.now(), session.counter + 1);
-  const statement = await (await needVault()).sign(purpose, { session: session.id, counter, ...fields });
+  const statement = await (await needVault()).sign(purpose, {
+    session: session.id,
+    counter,
+
+    ...fields,
+  });
   await call("PUT", `sessions/${session.id}/${route}/`, { statement });
 }
 
@@ -56,5 +61,8 @@ export const handOver = async (session: Session, user: string): Promise<void> =>
 
 export const setConsent = (session: Session, kind: string, granted: boolean): Promise<void> =>
   granted
-    ? grant(session, "consent", `consents/${kind}`, { kind })
+    ? grant(session, "consent", `consents/${kind}`, {
+        kind,
+        challenge: session.consents.find((each) => each.kind === kind)?.challenge,
+      })
     : call("DELETE", `sessions/${session.id}/consents/${kind}/`);

@@ -65,7 +65,11 @@ export class Tile {
     const all = JSON.stringify([session, age, this.note, card?.at]);
     if (all === this.shown) return;
     this.shown = all;
-    const people = [session.machine, this.namesTeams && session.team_name, !this.isMine && session.owner];
+    const people = [
+      card?.machine ?? session.machine,
+      this.namesTeams && session.team_name,
+      !this.isMine && session.owner,
+    ];
     const place = [card?.folder, card?.branch, ...people].filter(Boolean).join(" · ");
     const [kind, status] = this.status();
     const note = card?.withheld ? `Its text is withheld: it held ${card.withheld}.` : this.note;

@@ -5,7 +5,7 @@ import { username } from "../app/site";
 import type { Session } from "../board/sessions";
 import { fromJson, ProtocolError } from "../protocol/encoding";
 import { type Identity, verify } from "../protocol/identity";
-import { machineOf } from "../team/machines";
+import { machineOfSession } from "../team/machines";
 import { MAX_SUMMARY, MAX_TITLE, refusal } from "./gate";
 
 export const STATES = {
@@ -29,6 +29,8 @@ interface Content {
 
 export interface Card extends Content {
   at: number;
+  /** The one that signed it. */
+  machine: string;
   /** Why its text is not shown. */
   withheld: string | null;
 }
@@ -44,7 +46,7 @@ interface Envelope {
 
 export async function openEnvelope(vault: Identity, session: Session, statement: string): Promise<Card> {
   const { id, generation } = session;
-  const { keys } = await machineOf(vault, session);
+  const { keys, name } = await machineOfSession(vault, session);
   const envelope = await verify<Envelope>(keys, "envelope", statement, { session: id, owner: username, generation });
   const content = fromJson<Content>(await vault.unseal(envelope.card, "card", id, username, generation));
   if (envelope.summary) {
@@ -57,5 +59,5 @@ export async function openEnvelope(vault: Identity, session: Session, statement:
   if (!Object.hasOwn(STATES, content.state)) throw new ProtocolError("its state is unknown");
   const withheld =
     refusal(String(content.title ?? ""), MAX_TITLE) ?? refusal(String(content.summary ?? ""), MAX_SUMMARY);
-  return { ...content, ...(withheld && { title: null, summary: null }), at: envelope.at, withheld };
+  return { ...content, ...(withheld && { title: null, summary: null }), at: envelope.at, machine: name, withheld };
 }

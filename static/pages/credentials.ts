@@ -123,6 +123,7 @@ async function edit(credential: Credential, vault: Identity): Promise<void> {
     .map(([user]) => user);
   const form = await openForm(vault, "edit", `Change ${policy.name}`, team.id, before ? holders : [username]);
   prefill(form.dialog, policy);
+  fill(form.dialog, { author: `${policy.by} last chose its approvers: check them before you enter a value.` });
   await answerOf(form.dialog, async (value) => {
     const secret = secretOf(value) || before;
     const change = { id: credential.id, number: policy.number + 1, terms: termsOf(value), approvers: form.approvers() };

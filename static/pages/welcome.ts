@@ -6,7 +6,7 @@ import { stashed, unstash } from "../app/stash";
 import { Identity } from "../protocol/identity";
 import { accept, offerOf } from "../team/invitations";
 import { linkMachine, waitingMachine } from "../team/machines";
-import { createTeam, myTeams } from "../team/teams";
+import { createTeam, myTeams, replacesRoot } from "../team/teams";
 import { part } from "../ui/dom";
 import { describe, UserError } from "../ui/errors";
 import { step } from "../ui/forms";
@@ -25,7 +25,6 @@ async function createVault(): Promise<Identity> {
 }
 
 async function openVault(): Promise<Identity> {
-  if (!(await whoAmI()).vault) return createVault();
   const vault = await unlocked();
   if (vault) return vault;
   const opening = step("locked", needVault);
@@ -38,17 +37,18 @@ async function joinTeam(vault: Identity): Promise<void> {
   if (!secret) return;
   const offer = await offerOf(secret);
   const texts = { team: offer.team_name, by: offer.by, role: offer.role };
-  await step("join", (value) => (value("way") === "no" ? undefined : accept(vault, secret, offer)), texts);
+  const kind = (await replacesRoot(vault, offer.team, offer.root)) ? "join-again" : "join";
+  await step(kind, (value) => (value("way") === "no" ? undefined : accept(vault, secret, offer)), texts);
 }
 
-async function link(vault: Identity, kind: "machine" | "own-machine"): Promise<void> {
+async function link(vault: Identity, kind: "machine" | "own-machine", isFirstVisit: boolean): Promise<void> {
   const secret = stashed(kind);
   if (!secret) return;
   const machine = await waitingMachine(secret);
   const teams = (await myTeams()).filter((team) => team.pin && team.role !== "viewer");
   const [first] = teams;
   if (!first) throw new UserError("To link a machine you must be a member of a team, not a viewer. See the Team page.");
-  if (kind === "own-machine") return linkMachine(vault, secret, machine, first);
+  if (kind === "own-machine" && isFirstVisit) return linkMachine(vault, secret, machine, first);
   const approval = step(
     "link",
     (value) =>
@@ -62,12 +62,14 @@ async function link(vault: Identity, kind: "machine" | "own-machine"): Promise<v
 const explain = (error: unknown): Promise<void> => step("problem", () => {}, { text: describe(error) });
 
 async function lead(): Promise<void> {
-  const vault = await openVault();
+  const isNew = !(await whoAmI()).vault;
+  const vault = await (isNew ? createVault() : openVault());
   await joinTeam(vault).catch(explain);
   unstash("invitation");
-  if (!(await myTeams()).length) await step("create-team", (value) => createTeam(vault, value("name")));
+  const isAlone = !(await myTeams()).length;
+  if (isAlone) await step("create-team", (value) => createTeam(vault, value("name")));
   for (const kind of ["own-machine", "machine"] as const) {
-    await link(vault, kind).catch(explain);
+    await link(vault, kind, isNew && isAlone).catch(explain);
     unstash(kind);
   }
 }

@@ -6,6 +6,7 @@ export const INPUT_CHUNK = 16 * 1024;
 export const INPUT_WINDOW = 64 * 1024;
 export const MAX_PASTE = 16 * 1024 * 1024;
 export const MAX_SNAPSHOT = 4 * 1024 * 1024;
+export const [NOTHING_YET, PICTURE_FIRST] = [-1, -2]; // in SYNC, in place of an offset
 const MAX_ROWS = 300;
 const MAX_COLS = 600;
 

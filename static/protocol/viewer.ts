@@ -3,7 +3,17 @@
 import { type Bytes, concat, fromJson, integerAt, ProtocolError, toInteger, toJson } from "./encoding";
 import { Opener, Sealer } from "./frames";
 import { newSecret, SECRET_SIZE, type SessionKeys } from "./keys";
-import { Down, INPUT_CHUNK, INPUT_WINDOW, MAX_SNAPSHOT, positioned, type Size, Up } from "./messages";
+import {
+  Down,
+  INPUT_CHUNK,
+  INPUT_WINDOW,
+  MAX_SNAPSHOT,
+  NOTHING_YET,
+  PICTURE_FIRST,
+  positioned,
+  type Size,
+  Up,
+} from "./messages";
 import { Goodbye, Packet, packet, viewerHello } from "./packets";
 import { Receipts } from "./window";
 
@@ -130,7 +140,7 @@ export class Viewer {
   private sync(): void {
     this.broadcast = undefined;
     this.snapshot = new Uint8Array();
-    this.seal(Up.SYNC, toInteger(this.offset ?? -1, 8));
+    this.seal(Up.SYNC, toInteger(this.offset ?? (this.leftAt === null ? PICTURE_FIRST : NOTHING_YET), 8));
   }
 
   private async handle(message: Bytes, direct: boolean): Promise<void> {

@@ -1,12 +1,13 @@
 // The browser's end of linking a machine, and checking one that is linked.
 
 import { call, failedWith } from "../app/api";
+import { highest, refuseOlder } from "../app/highest";
 import { username } from "../app/site";
-import type { Bytes } from "../protocol/encoding";
+import { type Bytes, ProtocolError } from "../protocol/encoding";
 import { type Identity, verify } from "../protocol/identity";
 import { handleOf, lock, unlock } from "../protocol/lockbox";
 import { UserError } from "../ui/errors";
-import { keysOf, myTeam, rootOf, rosterOf, type Team } from "./teams";
+import { keysOf, recentRoster, rootOf, type Team } from "./teams";
 
 export interface Machine {
   name: string;
@@ -56,8 +57,16 @@ export function machineOf(vault: Identity, session: Certified): Promise<Machine>
   return machine;
 }
 
+/** A session stays on one person's machine, also when it is handed over. Else any teammate could sign for it. */
+export async function machineOfSession(vault: Identity, session: Certified & { id: string }): Promise<Machine> {
+  const [machine, name, user] = [await machineOf(vault, session), `host/${session.id}`, session.machine_user];
+  if ((highest(name)?.mark ?? user) !== user) throw new ProtocolError("the session was on another person's machine");
+  refuseOlder(name, 0, user);
+  return { ...machine, name: user === username ? machine.name : `${user}'s ${machine.name}` };
+}
+
 async function check(vault: Identity, { team, machine_user, certificate }: Certified): Promise<Machine> {
   const signer =
-    machine_user === username ? vault.keys : keysOf(await rosterOf(vault, await myTeam(team)), machine_user);
+    machine_user === username ? vault.keys : keysOf(await recentRoster(vault, team, machine_user), machine_user);
   return verify<Machine & { team: string }>(signer, "machine", certificate, { team });
 }

@@ -42,8 +42,15 @@ export async function rootOf(vault: Identity, { id, name, pin }: Team): Promise<
   if (!pin) throw new UserError(`Your vault does not know ${name} yet. Ask an admin to invite you again.`);
   type Pin = { team: string; root: string; counter: number };
   const { root, counter } = await verify<Pin>(vault.keys, "team", pin, { team: id });
-  refuseOlder(`pin/${id}`, counter); // a roster that was started again must not give way to the old one
+  refuseOlder(`pin/${id}`, counter, root); // a roster that was started again must not give way to the old one
   return root;
+}
+
+/** Whether a root would replace another that this browser or this vault has pinned for the team. */
+export async function replacesRoot(vault: Identity, id: string, root: string): Promise<boolean> {
+  const team = (await myTeams()).find((each) => each.id === id);
+  const pinned = team?.pin ? await rootOf(vault, team) : highest(`pin/${id}`)?.mark;
+  return Boolean(pinned) && pinned !== root;
 }
 
 export async function rosterOf(vault: Identity, team: Team): Promise<Roster> {
@@ -59,6 +66,24 @@ export async function rosterOf(vault: Identity, team: Team): Promise<Roster> {
   if (roster.history.length >= (highest(name)?.counter ?? 0))
     refuseOlder(name, roster.history.length, roster.next.after);
   return roster;
+}
+
+const RECENT_MS = 10_000;
+const recent = new Map<string, Promise<Roster>>();
+
+/** For checking many signatures at once, never for sealing. It is fetched again if it has not heard of `user`. */
+export async function recentRoster(vault: Identity, team: string, user: string): Promise<Roster> {
+  const known = recent.get(team);
+  const roster = known && (await known.catch(() => null));
+  if (roster?.history.some((entry) => entry.user === user)) return roster;
+  if (recent.get(team) === known) {
+    recent.set(
+      team,
+      myTeam(team).then((mine) => rosterOf(vault, mine)),
+    );
+    setTimeout(() => recent.delete(team), RECENT_MS);
+  }
+  return recent.get(team) ?? recentRoster(vault, team, user);
 }
 
 /** The only source of a teammate's keys. */

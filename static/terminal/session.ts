@@ -9,6 +9,7 @@ import { part } from "../ui/dom";
 import { Chrome } from "./chrome";
 import { Connection, type Watcher } from "./connection";
 import { wireControls } from "./controls";
+import { Echo } from "./echo";
 import { KeyBar } from "./keybar";
 import { Layout } from "./layout";
 import { mount } from "./mount";
@@ -34,6 +35,7 @@ const LINK_REFUSALS: Refusals = {
 
 export class SessionView implements Watcher {
   private readonly screen = new Screen();
+  private readonly echo = new Echo(this.screen.terminal);
   private readonly chrome: Chrome;
   private readonly layout: Layout;
   private readonly connection: Connection;
@@ -60,6 +62,7 @@ export class SessionView implements Watcher {
 
   close(): void {
     this.connection.close();
+    this.echo.clear();
     this.layout.close();
     this.screen.terminal.dispose();
   }
@@ -74,6 +77,7 @@ export class SessionView implements Watcher {
 
   snapshot(size: Size, data: Bytes, skipped: number): void {
     this.hasOutput = true;
+    this.echo.clear();
     this.screen.snapshot(size, data, skipped > 0);
     if (skipped) {
       this.skipped = skipped + (part(this.root, "notice").hidden ? 0 : this.skipped);
@@ -90,6 +94,7 @@ export class SessionView implements Watcher {
   stateChanged(state: State): void {
     this.chrome.enter("live");
     this.chrome.show(state);
+    if (!state.was_mine) this.echo.clear();
   }
 
   hostOffline(): void {
@@ -98,9 +103,11 @@ export class SessionView implements Watcher {
 
   latencyMeasured(milliseconds: number): void {
     this.chrome.showLatency(milliseconds);
+    this.echo.measured(milliseconds);
   }
 
   reconnecting(inputWasCut: boolean): void {
+    this.echo.clear();
     this.chrome.enter("reconnecting", "The connection was lost. Reconnecting; the program keeps running.");
     if (inputWasCut) this.chrome.notify("The connection was lost during a paste. Its rest was not sent.", true);
   }
@@ -163,6 +170,7 @@ export class SessionView implements Watcher {
     const state = viewer?.state;
     if (passive) {
       if (state?.was_mine) viewer?.type(data);
+      this.echo.clear(); // a click may have moved to a password field
     } else if (!this.keys.writeSecret) {
       this.chrome.notify("You can only watch here. To type, ask the session's owner.");
     } else if (!viewer || !state) {
@@ -175,6 +183,7 @@ export class SessionView implements Watcher {
       this.chrome.notify(`A paste can be ${MAX_PASTE >> 20} MiB at most. Nothing was sent.`, true);
     } else {
       viewer.type(data);
+      this.echo.typed(new TextDecoder().decode(data));
     }
   }
 }

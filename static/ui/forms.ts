@@ -3,7 +3,6 @@
 import { element, fill, instance, part } from "./dom";
 import { Cancelled, describe } from "./errors";
 
-/** `button` is the name under which the value of the pressed button is found. */
 export type Values = (name: string) => string;
 type Handler<T> = (value: Values) => T | Promise<T>;
 

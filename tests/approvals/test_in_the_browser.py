@@ -1,6 +1,17 @@
 import secrets
+import uuid
+from dataclasses import asdict
 from random import Random
+from unittest.mock import patch
 
+from shellboard.account import Account
+from shellboard.broker.approvals.command import Command
+from shellboard.broker.team import Team
+from shellboard.protocol.credentials import digest_of
+from shellboard.protocol.encoding import to_base64, to_json
+from shellboard.protocol.identity import Identity, seal
+from shellboard.protocol.lockbox import lock
+from shellboard.text import now_ms
 from tests.approvals.conftest import SECRET, slot
 from tests.approvals.test_terminals import refused
 from tests.rig.browser import PHONE, script
@@ -8,6 +19,12 @@ from tests.rig.people import PASSPHRASE
 from tests.rig.proxies import Wire
 from tests.rig.services import Postgres
 from tests.rig.stack import wait_for
+
+
+def account_of(machine):
+    """Its keys and its token, in the hands of a member who runs no broker."""
+    with patch.dict("os.environ", machine.environment):
+        return Team(Account.load())
 
 
 def add_credential(tab, fields, button="Add", approvers=()):
@@ -203,3 +220,47 @@ def test_a_dotenv_file_reads_the_same_however_it_was_saved(browse, server):
         assert page.evaluate(parse, text) == [[f"K{n}", forms[each]] for n, each in enumerate(written) if each], text
     assert "Line 2 is not" in page.evaluate(parse, 'A=1\nB="open')
     assert "Line 3 sets A again" in page.evaluate(parse, "A=1\n\nA=2")
+
+
+def test_a_draft_that_hides_a_credential_cannot_be_approved(server, owner, visit, laptop):
+    credential, account, key = owner.keep("hidden", SECRET), account_of(laptop), secrets.token_bytes(16)
+    draft, command = str(uuid.uuid4()), {"program": "/bin/true", "arguments": [], "slots": []}
+    body = lock(key, "draft", command=command, credentials=[{"id": credential, "name": "hidden"}])
+    terms = {"expires_at": now_ms() + 600_000, "window": False, "policies": [], "user": owner.name}
+    statement = account.identity.sign("draft", draft=draft, digest=digest_of(f"{to_base64(key)}.{body}"), **terms)
+    keys = {owner.name: seal(owner.vault.keys, key, "draft", draft, owner.name)}
+    account.call("POST", "host/drafts/", statement=statement, body=body, keys=keys)
+    tab = visit(owner, "/approvals/")
+    tab.says("asks for other credentials than its command shows")
+    assert tab.page.get_by_role("button", name="Approve once").count() == 0
+
+
+def test_a_decision_that_nobody_signed_is_not_shown(server, owner, teammate, client, visit):
+    draft = client.ask("true")
+    forged = Identity.generate().sign("decision", draft=draft, user=teammate.name, approves=True)
+    insert = 'INSERT INTO approvals_decision (draft_id, "user", approves, statement) VALUES (?, ?, true, ?)'
+    server.sql(insert, draft.replace("-", ""), teammate.name, forged)
+    tab = visit(owner, "/approvals/")
+    tab.says("Approve once")
+    assert tab.part("decisions").text_content() == ""
+
+
+def test_a_fixed_program_counts_only_if_the_machines_owner_signed_it(server, owner, teammate, laptop, client):
+    host, command = account_of(laptop), asdict(Command("/bin/true", [], "/", {}, "", [], 10))
+    for author in (owner, teammate):
+        program = str(uuid.uuid4())
+        sealed = seal(host.identity.keys, to_json(command=command, parameters=[]), "program", program)
+        about = {"program": program, "team": owner.team, "machine": host.account.machine, "by": author.name}
+        server.sql(
+            "INSERT INTO approvals_fixedprogram (id, machine_id, author_id, name, statement) "
+            "VALUES (?, ?, (SELECT min(id) FROM accounts_user), 'x', ?)",
+            *(program.replace("-", ""), host.account.machine),
+            author.vault.sign("program", **about, name=author.name, sealed=sealed),
+        )
+    assert [each["name"] for each in client("list_action_templates")["items"]] == [owner.name]
+
+
+def test_a_teammates_text_in_an_error_is_no_escape_sequence(owner, laptop):
+    owner.keep("odd", SECRET, programs=["\x1b]52;c;aGk=\x07"])
+    said = laptop.cli("request", "--env", "TOKEN=odd", "--", "true").stderr
+    assert ("may be used only with" in said, said.strip().isprintable()) == (True, True)

@@ -5,8 +5,9 @@ from dataclasses import asdict
 
 import pytest
 
-from shellboard.broker.approvals.ledger import DraftEntry, now_ms
+from shellboard.broker.approvals.ledger import DraftEntry
 from shellboard.home import write_private
+from shellboard.text import now_ms
 from tests.approvals.conftest import slot
 from tests.approvals.test_terminals import refused
 from tests.rig.stack import wait_for

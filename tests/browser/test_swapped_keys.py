@@ -1,7 +1,7 @@
 """A server that puts keys of its own into its database. The browser notices, and seals or signs nothing for them."""
 
 from shellboard.protocol.identity import Identity, claims, seal
-from shellboard.protocol.lockbox import handle_of, lock
+from shellboard.protocol.lockbox import handle_of, lock, to_code
 from tests.rig.people import PASSPHRASE, Login
 from tests.rig.stack import BASH
 
@@ -110,3 +110,30 @@ def test_an_older_pin_of_the_teams_root_is_refused(server, owner, visit):
     server.sql(pin, owner.pin(), owner.name)
     tab.page.reload()
     tab.says("older than one that this browser has seen")
+
+
+def test_a_set_up_link_links_no_machine_unasked_once_there_is_a_vault(server, owner, machine, visit, cleanup):
+    cleanup((login := Login(machine)).process.kill)
+    tab = visit(owner)
+    tab.page.route("**/tickets/", lambda route: route.fulfill(json={"offer": None}))
+    tab.page.goto(f"{server.url}/setup#{'0' * 32}~{login.code}")
+    tab.says("Link laptop")
+    assert owner.rows("machines/") == []
+
+
+def test_an_invitation_with_another_root_for_a_known_team_is_no_plain_join(server, owner, teammate, visit):
+    owner.root, owner.team_name = Identity.generate().keys, "Hackathon"
+    tab = visit(teammate, f"/join#{to_code(owner.invite()[0])}")
+    tab.says("Trust new keys for a team that you know?")
+
+
+def test_a_teammates_machine_cannot_sign_for_a_session_that_was_seen(server, owner, teammate, laptop, visit):
+    session_id = laptop.run(*BASH)["session_id"]
+    tab, false = visit(owner, f"/sessions/{session_id}/").reaches("live"), Identity.generate()
+    certificate = teammate.vault.sign("machine", keys=false.keys, team=owner.team, name="laptop")
+    server.sql(
+        f"UPDATE accounts_machine SET certificate = ?, user_id = {USER} WHERE user_id = {USER}",
+        *(certificate, teammate.name, owner.name),
+    )
+    tab.page.reload()
+    tab.says("the session was on another person's machine")

@@ -207,11 +207,14 @@ def test_whoever_links_a_machine_next_does_not_inherit_its_terminals(owner, lapt
 
 def test_a_grant_that_the_server_held_back_does_not_undo_a_later_no_on_the_machine(server, owner, laptop):
     session_id = laptop.run(*BASH)["session_id"]
-    held = owner.grant("consent", session_id, kind="summaries")
+    held = owner.grant("consent", session_id, kind="summaries", counter=2**52)
     laptop.cli("permissions", session_id, "--summaries=false")
     server.sql("UPDATE sessions_app_consent SET granted = true, statement = ? WHERE session_id = ?", held, session_id)
     in_step(owner, laptop, session_id, "later")
     assert on_host(laptop, session_id) == set()
+    wait_for(lambda: not owner.granted(session_id))
+    owner.consent(session_id, "summaries")
+    wait_for(lambda: on_host(laptop, session_id) == {"summaries"})
 
 
 @pytest.mark.timeout(300)

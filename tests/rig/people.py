@@ -149,9 +149,9 @@ class Person:
         self.api("PUT", f"sessions/{session_id}/owner/{other.name}/", statement=statement)
 
     def consent(self, session_id, kind):
-        self.api(
-            "PUT", f"sessions/{session_id}/consents/{kind}/", statement=self.grant("consent", session_id, kind=kind)
-        )
+        [challenge] = (row["challenge"] for row in self.session(session_id)["consents"] if row["kind"] == kind)
+        statement = self.grant("consent", session_id, kind=kind, challenge=challenge)
+        self.api("PUT", f"sessions/{session_id}/consents/{kind}/", statement=statement)
 
     def session(self, session_id):
         return self.api("GET", f"sessions/{session_id}/")

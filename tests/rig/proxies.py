@@ -1,7 +1,9 @@
 """Things to put between a client and the server, on loopback."""
 
+import queue
 import socket
 import threading
+import time
 from collections import defaultdict
 from contextlib import suppress
 
@@ -15,10 +17,11 @@ def in_background(job, *arguments):
 
 
 class Wire:
-    """A TCP link that can go dead without telling either end."""
+    """A TCP link that can go dead without telling either end. `delay` is in seconds, each way."""
 
-    def __init__(self, port):
+    def __init__(self, port, delay=0):
         self._port = port
+        self._delay = delay
         self._listener = socket.create_server(("127.0.0.1", 0))
         self._sockets = []
         self._dead = set()
@@ -56,10 +59,18 @@ class Wire:
                 in_background(self._pump, far, near)
 
     def _pump(self, source, sink):
+        in_background(self._deliver, source, sink, under_way := queue.SimpleQueue())
         with suppress(OSError):
-            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
             while data := source.recv(65536):
                 self._carried[source] += data
+                under_way.put((time.monotonic() + self._delay, data))
+        under_way.put(None)
+
+    def _deliver(self, source, sink, under_way):
+        with suppress(OSError):
+            sink.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            for due, data in iter(under_way.get, None):
+                time.sleep(max(due - time.monotonic(), 0))
                 if source not in self._dead:
                     sink.sendall(data)
             if source not in self._dead:

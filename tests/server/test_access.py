@@ -45,7 +45,7 @@ def table(cast):
         fields = {"program": program_id, "machine": cast.machine.id, "by": who.name, "name": program_id}
         return {"draft": draft, "statement": who.vault.sign("program", **fields)}
 
-    cast.member.api("PUT", f"programs/{saved}/", **program(cast.member, saved))
+    cast.owner.api("PUT", f"programs/{saved}/", **program(cast.owner, saved))
     far_team = cast.outsider.team
 
     def signed(purpose, **fields):
@@ -193,8 +193,8 @@ def table(cast):
         ("DELETE", f"/api/v1/credentials/{credential}/", APPROVERS | ADMINS, None),
         ("PUT", f"/api/v1/drafts/{draft}/", {"member"}, lambda who: cast.member.decision(draft)),
         ("DELETE", f"/api/v1/drafts/{draft}/", APPROVERS, None),
-        ("PUT", f"/api/v1/programs/{new}/", APPROVERS, program),
-        ("DELETE", f"/api/v1/programs/{saved}/", APPROVERS | ADMINS, None),
+        ("PUT", f"/api/v1/programs/{new}/", OWNER, program),
+        ("DELETE", f"/api/v1/programs/{saved}/", ADMINS, None),
         ("POST", "/api/v1/host/drafts/", MACHINE, lambda who: cast.machine.draft(cast.owner, [cast.owner])[1]),
         ("PUT", f"/api/v1/host/drafts/{draft}/", MACHINE, lambda who: {"state": "pending", "run": None}),
         ("POST", f"/api/v1/host/sessions/{cast.session}/ticket/", MACHINE, lambda who: {"enclave": "0" * 64}),

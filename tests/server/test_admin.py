@@ -86,7 +86,7 @@ def test_asking_is_the_most_that_anyone_can_do_for_an_owner(cast, flags):
     for page in ("add", f"{rows[0].pk}/change"):
         assert asker.client.post(f"/admin/{CONSENTS}/{page}/", {"granted": "on"}).status_code == 404
     asked = [row for row in cast.owner.session(cast.session)["consents"] if row["asked_by"] or row["granted"]]
-    assert asked == [{"kind": "summaries", "granted": False, "asked_by": asker.name}]
+    assert asked == [{"kind": "summaries", "granted": False, "asked_by": asker.name, "challenge": ""}]
 
 
 def test_an_admin_removes_members_but_not_the_owner(cast):

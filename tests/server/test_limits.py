@@ -147,3 +147,9 @@ def test_pushes_beyond_a_persons_rate_are_not_queued(cast, django_capture_on_com
         for person in [cast.owner] * 40 + [cast.member]:
             notify(person.user.pk, "A title", "", "")
     assert len(queued) == 31
+
+
+def test_too_many_sign_ups_get_a_page_that_says_what_to_do(cast, settings):
+    settings.OPEN_SIGNUP = True
+    *_, last = (cast.anonymous.client.post("/accounts/signup/") for _ in range(21))
+    assert (last.status_code, "Wait a minute" in last.text) == (429, True)

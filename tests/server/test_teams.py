@@ -1,4 +1,5 @@
 import io
+from dataclasses import replace
 from datetime import timedelta
 
 import pytest
@@ -13,8 +14,11 @@ from accounts import tasks
 from accounts.actions.users import issue_setup_token
 from accounts.api.policies import Throttle
 from accounts.models import AuditEvent, Invitation, LinkRequest, Machine, Team, User
+from sessions_app.actions.hosting import register_session
 from sessions_app.models import KeyGrant, Session, Share
+from shellboard.protocol.keys import SessionKeys, session_id_of
 from shellboard.protocol.lockbox import handle_of
+from shellboard.protocol.packets import Access, HostHello, Status
 from tests.rig.people import PASSWORD
 from tests.server.conftest import Host, Local
 from tests.server.test_access import table
@@ -229,3 +233,10 @@ def test_input_made_by_hand_is_refused(cast):
     assert before_year_one.status_code == {"sqlite": 400, "postgresql": 200}[connection.vendor]  # which can store it
     assert client.post("/admin/accounts/membership/", {"action": "remove", "_selected_action": "x"}).status_code == 400
     assert client.post("/api/v1/teams/", "[" * 100_000, "application/json").status_code == 400
+
+
+def test_a_shared_session_that_returns_after_its_removal_lets_nobody_in_before_new_keys(cast):
+    keys = SessionKeys.generate(session_id_of(token := bytes(32)), writable=True)
+    hello = HostHello(token, "bash", Access.of(keys), Status("online"), 3, cast.machine.token, was_shared=True)
+    assert register_session(keys.session_id, HostHello.parse(hello.packet())).rotation_pending
+    assert not register_session(keys.session_id, replace(hello, epoch=4, was_shared=False)).rotation_pending

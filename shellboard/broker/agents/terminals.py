@@ -1,8 +1,6 @@
 """The terminal tools, for one connection. Its attachments and its leases end with it."""
 
-import os
 import platform
-import pwd
 import re
 import shutil
 from pathlib import Path
@@ -13,6 +11,7 @@ import re2
 from shellboard.account import site_for_sessions, summaries_by_default
 from shellboard.broker.agents.window import plain_text, read_window
 from shellboard.broker.changes import Changes
+from shellboard.broker.client import shell_of
 from shellboard.broker.launch import Launch
 from shellboard.broker.lease import IDLE_SECONDS, Kind, Participant
 from shellboard.broker.registry import MAX_SESSIONS, Registry
@@ -83,7 +82,7 @@ class TerminalTools:
         system = {"Darwin": "macos"}.get(platform.system(), platform.system().lower())
         return {
             "platform": system,
-            "default_shell": Path(self._default_shell).name,
+            "default_shell": Path(shell_of(self._caller.environment)).name,
             "shells": shells,
             "max_sessions": MAX_SESSIONS,
         }
@@ -100,7 +99,7 @@ class TerminalTools:
         working_directory: str | None,
         environment: dict[str, str] | None,
     ) -> dict[str, Any]:
-        caller, shell = self._caller, (shell or "").strip() or self._default_shell
+        caller, shell = self._caller, (shell or "").strip() or shell_of(self._caller.environment)
         shell = shell.lower() if shell.lower() in _SHELLS else shell
         directory = str(
             Path(caller.directory, re.sub("^~(?=/|$)", lambda _: str(Path.home()), working_directory or "."))
@@ -210,10 +209,6 @@ class TerminalTools:
         await session.kill()
         await self._registry.forget(session)
         return {"id": session.record.session_id, "closed": True}
-
-    @property
-    def _default_shell(self) -> str:
-        return self._caller.environment.get("SHELL") or pwd.getpwuid(os.getuid()).pw_shell or "/bin/sh"
 
     def _attached(self, id: str) -> tuple[Session, Attachment]:
         if not (attachment := self._attachments.get(session := self.session(id))):

@@ -11,7 +11,7 @@ _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 
 def plain_text(text: str) -> str:
-    return _CONTROLS.sub("", re.sub("\r+\n?", "\n", re.sub("\r+\n", "\n", without_escapes(text))))
+    return _CONTROLS.sub("", re.sub("\r+\n?", "\n", without_escapes(text)))
 
 
 def read_window(

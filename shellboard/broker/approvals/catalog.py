@@ -12,6 +12,7 @@ from shellboard.errors import CodedError
 from shellboard.protocol import ProtocolError
 from shellboard.protocol.credentials import Policy
 from shellboard.protocol.encoding import field, from_json
+from shellboard.protocol.identity import verify
 from shellboard.rest_client import ServerError
 
 log = logging.getLogger(__name__)
@@ -73,7 +74,8 @@ class Catalog:
             team.refuse_older(policy.id, policy.number)
             self.policies.append(policy)
             return
-        fields = team.roster.verify_by_anyone_ever("program", statement, machine=team.account.machine)
+        # With a credential of their own, a teammate could approve their own program alone.
+        fields = verify(team.account.user_keys, "program", statement, machine=team.account.machine)
         saved = from_json(team.identity.unseal(fields["sealed"], "program", fields["program"]))
         command = Command.parse(saved["command"])
         self.programs.append(FixedProgram(fields["program"], fields["name"], command, saved["parameters"]))

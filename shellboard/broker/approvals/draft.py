@@ -9,22 +9,22 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from shellboard.broker.approvals.command import Command
-from shellboard.broker.approvals.ledger import DraftEntry, RunEntry, now_ms
+from shellboard.broker.approvals.ledger import DraftEntry, RunEntry
 from shellboard.broker.approvals.run import Order, Run
 from shellboard.broker.approvals.tally import Tally
 from shellboard.broker.changes import Changes
 from shellboard.broker.team import Team
 from shellboard.errors import CodedError
 from shellboard.protocol import ProtocolError
-from shellboard.protocol.credentials import digest_of
+from shellboard.protocol.credentials import MAX_RUNS, digest_of
 from shellboard.protocol.encoding import field as field_of
 from shellboard.protocol.encoding import from_base64
 from shellboard.protocol.lockbox import unlock
 from shellboard.relay_client import pauses
 from shellboard.rest_client import ServerError
-from shellboard.text import one_line
+from shellboard.text import now_ms, one_line
+from shellboard.waiting import at_most
 
-MAX_RUNS = 100
 _LONGEST_WINDOW = 24 * 3600 * 1000
 _NEXT = {
     "pending": "Tell the person to open console_url, then call get_approval with wait_ms.",
@@ -139,8 +139,7 @@ class Draft:
                 if getattr(error, "status", None) in (401, 404):
                     await self._withdraw("revoked")
                     self.entry.reported = True
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._wanted.wait(), 0 if self.entry.reported else wait)
+            await at_most(0 if self.entry.reported else wait, self._wanted.wait())
         self._save()
 
     async def _exchange(self) -> None:

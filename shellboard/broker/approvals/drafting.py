@@ -8,7 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from shellboard.broker.approvals.catalog import Catalog
 from shellboard.broker.approvals.command import Command, clean_environment, find_program
 from shellboard.broker.approvals.draft import Live
-from shellboard.broker.approvals.ledger import DraftEntry, now_ms
+from shellboard.broker.approvals.ledger import DraftEntry
 from shellboard.broker.approvals.run import Run
 from shellboard.broker.approvals.tally import Tally
 from shellboard.broker.team import Team
@@ -18,6 +18,7 @@ from shellboard.protocol.encoding import to_base64
 from shellboard.protocol.identity import Identity, seal
 from shellboard.protocol.keys import new_secret
 from shellboard.protocol.lockbox import lock
+from shellboard.text import now_ms
 
 
 @dataclass(frozen=True)

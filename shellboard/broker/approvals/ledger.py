@@ -1,47 +1,17 @@
 """What the broker keeps on disk of drafts and runs: no secret, and output only as it was sealed for the server."""
 
-import logging
-import time
-from dataclasses import asdict, dataclass
-from pathlib import Path
-from typing import ClassVar, Self
+from dataclasses import dataclass
 
-from shellboard.errors import UserError
-from shellboard.home import private_folder, read_private, write_private
-
-_VERSION = 1
-
-log = logging.getLogger(__name__)
-
-
-def now_ms() -> int:
-    return int(time.time() * 1000)
+from shellboard.broker.stored import Stored
 
 
 @dataclass
-class Entry:
-    folder: ClassVar[str]
+class Entry(Stored):
     id: str
 
-    def save(self) -> None:
-        write_private(self._path, _VERSION, asdict(self))
-
-    def delete(self) -> None:
-        self._path.unlink(missing_ok=True)
-
     @property
-    def _path(self) -> Path:
-        return private_folder(self.folder) / f"{self.id}.json"
-
-    @classmethod
-    def load_all(cls) -> list[Self]:
-        entries = []
-        for path in private_folder(cls.folder).glob("*.json"):
-            try:
-                entries.append(cls(**read_private(path, _VERSION) or {}))
-            except (UserError, TypeError) as error:
-                log.warning("Left %s alone: %s", path, error)
-        return entries
+    def file_name(self) -> str:
+        return self.id
 
 
 @dataclass

@@ -7,12 +7,13 @@ import logging
 from shellboard.broker.approvals.catalog import Catalog
 from shellboard.broker.approvals.draft import Draft
 from shellboard.broker.approvals.drafting import Request, make_draft
-from shellboard.broker.approvals.ledger import DraftEntry, RunEntry, now_ms
+from shellboard.broker.approvals.ledger import DraftEntry, RunEntry
 from shellboard.broker.approvals.run import Run
 from shellboard.broker.team import Team
 from shellboard.errors import CodedError
 from shellboard.relay_client import LINK_ERRORS, connect_to, pauses
 from shellboard.rest_client import ServerError
+from shellboard.text import now_ms
 
 MAX_OPEN = 50
 _MOST_RECORDS = 500  # of drafts and runs together; a run's is under 500 kB
@@ -90,7 +91,7 @@ class Office:
         waits, headers = pauses(), {"Authorization": f"Bearer {team.account.token}"}
         while any(draft.is_followed for draft in self._drafts.values()):
             try:
-                async with connect_to(team.site, "ws/host", headers) as socket:
+                async with connect_to(team.site, f"{team.site.sockets}/host", headers) as socket:
                     waits = pauses()
                     self._poke(["*"])
                     async for message in socket:

@@ -1,28 +1,27 @@
 """One run of an approved command: on a PTY of its own, at most once, and only ever seen through the filter."""
 
 import asyncio
-import logging
 import os
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, NamedTuple
 
 from shellboard.broker.approvals.command import Command
 from shellboard.broker.approvals.injection import inject, remove_files
-from shellboard.broker.approvals.ledger import RunEntry, now_ms
+from shellboard.broker.approvals.ledger import RunEntry
 from shellboard.broker.changes import Changes
 from shellboard.broker.masking import Masker
 from shellboard.broker.process_tree import Leader, end_tree
 from shellboard.broker.pty import Pty
 from shellboard.errors import UserError
+from shellboard.protocol.credentials import ACTIVE
 from shellboard.protocol.encoding import field, from_base64, to_base64
 from shellboard.protocol.lockbox import lock, unlock
 from shellboard.protocol.messages import Size
+from shellboard.text import now_ms
+from shellboard.waiting import at_most
 
 KEPT_OUTPUT = 256 * 1024
 _SIZE = Size(50, 200)
-
-log = logging.getLogger(__name__)
 
 
 class Order(NamedTuple):
@@ -50,7 +49,7 @@ class Run:
 
     @property
     def is_over(self) -> bool:
-        return self.entry.state not in ("queued", "running")
+        return self.entry.state not in ACTIVE
 
     def describe(self) -> dict[str, Any]:
         entry = self.entry
@@ -69,7 +68,7 @@ class Run:
         """The program waits for this reader. None lets go."""
         self._read_up_to = offset
         if self._pty and not self.is_over:
-            self._pty.resume_reading()
+            self._pty.reader.resume()
         elif offset is None and self.entry.output:
             self._output = None
 
@@ -131,8 +130,7 @@ class Run:
             return self._finish("failed", "not_started")
         entry.pid, entry.pid_started_at = self._pty.leader
         self._note_change()
-        with suppress(TimeoutError):
-            await asyncio.wait_for(self._stop.wait(), command.timeout)
+        await at_most(command.timeout, self._stop.wait())
         exit_code, was_stopped = entry.exit_code, self._stop.is_set()
         await end_tree(entry.id, self._pty.leader, recent=True)  # also after an exit: a child may have the secret
         await self._pty.closed(1)
@@ -149,7 +147,7 @@ class Run:
         if self._read_up_to is not None:
             spare = min(spare, self._read_up_to - self._dropped)
             if self._pty and len(self._output) - spare > 2 * KEPT_OUTPUT:
-                self._pty.pause_reading()
+                self._pty.reader.pause()
         if spare > 0:
             del self._output[:spare]
             self._dropped += spare
@@ -166,9 +164,6 @@ class Run:
         self._note_change()
 
     def _note_change(self) -> None:
-        try:
-            self.entry.save()
-        except OSError as error:
-            log.warning("Cannot record run %s: %s", self.entry.id, error)
+        self.entry.save_if_possible()
         self.changes.announce()
         self._changed()

@@ -16,13 +16,13 @@ from shellboard.protocol.messages import MAX_PASTE, Size, Up
 from shellboard.protocol.packets import Goodbye, Reason
 from shellboard.protocol.viewer import State, Viewer
 from shellboard.relay_client import LINK_ERRORS, describe, pauses
+from shellboard.screen.modes import PASTE_END, PASTE_START
 from shellboard.text import one_line
 
 MENU_KEY = b"\x1d"  # Ctrl-]
 _PING_SECONDS = 2
 _NOTICE_SECONDS = 5
 _FRAME_WAIT = 0.1  # for a program to finish a synchronized update
-_PASTE_START, _PASTE_END = b"\x1b[200~", b"\x1b[201~"
 _KEY = re.compile(rb"\x1b(?:\[[0-?]*[@-~]|O.)|.", re.DOTALL)
 _FINAL: dict[str, str] = {
     Reason.UNKNOWN_SESSION: "The server does not know this session. Check the link.",
@@ -151,16 +151,16 @@ class Attachment:
         elif self._showing_links:
             self._showing_links = False
             self._repaint()
-        elif self._in_paste or _PASTE_START in self._last_keys + data:
+        elif self._in_paste or PASTE_START in self._last_keys + data:
             self._paste(data)
         else:
             self._keystrokes(data)
-        self._last_keys = (self._last_keys + data)[1 - len(_PASTE_END) :]  # a marker can span two reads
+        self._last_keys = (self._last_keys + data)[1 - len(PASTE_END) :]  # a marker can span two reads
 
     def _paste(self, data: bytes) -> None:
         """The menu key means nothing in a paste, and the rest of one must not take back a lost lease."""
         recent = self._last_keys + data
-        self._in_paste = recent.rfind(_PASTE_START) >= recent.rfind(_PASTE_END) and not data.endswith(b"\x03")
+        self._in_paste = recent.rfind(PASTE_START) >= recent.rfind(PASTE_END) and not data.endswith(b"\x03")
         if not self._dropping_paste:
             self._type(data)
         self._dropping_paste &= self._in_paste
