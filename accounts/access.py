@@ -124,7 +124,10 @@ def machine_with_header(authorization: str) -> Machine | None:
 
 def audit_seen_by(user: User) -> QuerySet[AuditEvent]:
     events = AuditEvent.objects.order_by("-id")
-    return events if user.is_superuser else events.filter(team__in=teams_run_by(user))
+    # Named, since with a subquery the database would sort all of a team's rows to find the latest.
+    return (
+        events if user.is_superuser else events.filter(team__in=list(teams_run_by(user).values_list("pk", flat=True)))
+    )
 
 
 def runs_a_team(user: User) -> bool:

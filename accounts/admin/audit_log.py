@@ -3,10 +3,13 @@
 import csv
 import io
 import re
+from array import array
 from collections.abc import AsyncIterator, Iterable
 
+from asgiref.sync import sync_to_async
 from django.contrib import admin
-from django.db.models import QuerySet
+from django.db.models import CharField, QuerySet
+from django.db.models.functions import Cast
 from django.http import HttpRequest, StreamingHttpResponse
 
 from accounts import audit
@@ -31,17 +34,21 @@ def _csv(rows: Iterable[Iterable[str]]) -> str:
 
 async def _export(events: QuerySet[AuditEvent]) -> AsyncIterator[str]:
     yield "\ufeff" + _csv([("time", "team", "actor", "action", "target", "detail")])  # the mark tells Excel UTF-8
-    rows = events.order_by("id").values_list("id", "at", "team__name", "actor", "action", "target", "detail")
-    last = 0
-    while batch := [row async for row in rows.filter(id__gt=last)[:_BATCH]]:
-        last = batch[-1][0]
-        yield _csv((at.isoformat(timespec="seconds"), team or "", *rest) for _, at, team, *rest in batch)
+    events = events.order_by("id")
+    ids = await sync_to_async(lambda: array("q", events.values_list("id", flat=True).iterator(_BATCH)))()
+    # Both databases write a time in UTC, so it need not be parsed and written again.
+    rows = events.values_list(Cast("at", CharField()), "team__name", "actor", "action", "target", "detail")
+    for start in range(0, len(ids), _BATCH):
+        batch = ids[start : start + _BATCH]
+        found = [row async for row in rows.filter(id__range=(batch[0], batch[-1]))]
+        yield _csv((f"{at[:10]}T{at[11:19]}+00:00", team or "", *rest) for at, team, *rest in found)
 
 
 @admin.register(AuditEvent)
 class AuditAdmin(TeamScopedAdmin):
     list_display = ("at", "actor", "action", "target", "detail", "team")
     list_filter = (TeamFilter, "at", "action")
+    show_full_result_count = False
     list_select_related = ("team",)
     search_fields = ("actor", "target", "detail")
     actions = ("export",)

@@ -67,6 +67,9 @@ class TeamScopedAdmin(ModelAdmin):
         except (ValueError, OverflowError, ValidationError) as error:
             raise BadRequest("A filter or a chosen row is not valid.") from error
 
+    def get_action_choices(self, request: HttpRequest, default_choices: Any = None) -> list[tuple[str, str]]:
+        return super().get_action_choices(request, [("", "Choose…")])
+
     def has_module_permission(self, request: HttpRequest) -> bool:
         if not hasattr(request, "runs_a_team"):  # asked for every model on every page
             vars(request)["runs_a_team"] = isinstance(request.user, User) and runs_a_team(request.user)

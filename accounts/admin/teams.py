@@ -1,5 +1,6 @@
 """Policy, members, invitations and machines."""
 
+from collections.abc import Callable
 from typing import Any
 
 from django.contrib import admin
@@ -11,6 +12,7 @@ from accounts.access import signed_in
 from accounts.actions import invitations, machines, members, teams
 from accounts.admin.base import TeamFilter, TeamScopedAdmin
 from accounts.models import Invitation, Machine, Membership, Team
+from shellboard.protocol.consents import CONSENTS
 from shellboard.text import one_line
 
 _POLICY = ("forbid_summaries", "forbid_daily_briefing", "forbid_agent_access")
@@ -19,11 +21,16 @@ _POLICY = ("forbid_summaries", "forbid_daily_briefing", "forbid_agent_access")
 admin.site.unregister([Group, *(model for model in admin.site._registry if model.__module__.startswith("allauth"))])
 
 
+def _allowed(kind: str) -> Callable[[Team], str]:
+    """In words: Django's red cross under "Forbid" reads as forbidden."""
+    return admin.display(description=CONSENTS[kind])(lambda team: "Forbidden" if kind in team.forbidden else "Allowed")
+
+
 @admin.register(Team)
 class PolicyAdmin(TeamScopedAdmin):
     team_path = "pk"
     pages = ("changelist", "change")
-    list_display = ("name", *_POLICY, "retention_hours")
+    list_display = ("name", *map(_allowed, CONSENTS), "retention_hours")
     list_display_links = ("name",)  # type: ignore[assignment]
     ordering = ("name",)
     fieldsets = (

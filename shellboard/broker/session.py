@@ -95,6 +95,7 @@ class Session:
         return {
             "session_id": record.session_id,
             "name": record.name,
+            "directory": record.directory,
             "presence": self.presence,
             "exit_code": record.exit_code,
             "created_at": record.created_at,

@@ -4,13 +4,14 @@ import json
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from shellboard.broker.client import BrokerNotRunningError, open_request, request
 from shellboard.cli.banner import link_lines, short_id, warnings
 from shellboard.errors import UserError
 from shellboard.home import home
-from shellboard.text import short_duration
+from shellboard.text import one_line, short_duration
 
 
 def print_sessions(*, as_json: bool) -> None:
@@ -24,20 +25,22 @@ def print_sessions(*, as_json: bool) -> None:
     elif not sessions:
         print("No sessions. Start one with `shellboard run -- COMMAND`.")
     else:
-        rows = [("ID", "PRESENCE", "AGE", "VIEWERS", "NAME"), *map(_row, sessions)]
+        rows = [("ID", "PRESENCE", "AGE", "VIEWERS", "NAME", "FOLDER"), *map(_row, sessions)]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         for row in rows:
             print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def _row(session: dict[str, Any]) -> tuple[str, str, str, str, str]:
+def _row(session: dict[str, Any]) -> tuple[str, ...]:
     presence = session["presence"]
     if session["exit_code"] is not None:
         presence += f" ({session['exit_code']})"
     elif session["closes_at"]:
         presence += f", closes in {short_duration(session['closes_at'] - time.time())}"
     age = short_duration(time.time() - session["created_at"])
-    return short_id(session), presence, age, str(session["viewers"]), session["name"]
+    folder = Path(session["directory"])
+    folder = "~" / folder.relative_to(Path.home()) if folder.is_relative_to(Path.home()) else folder
+    return short_id(session), presence, age, str(session["viewers"]), session["name"], one_line(str(folder), 200)
 
 
 def exit_status_of(session_id: str) -> int | None:

@@ -4,8 +4,10 @@ import socket
 
 import pytest
 
+from tests.browser.test_prediction import guess_after, settled
 from tests.rig.agents import set_up
 from tests.rig.model_api import AFTER_TOOL, TITLE, ModelApi
+from tests.rig.proxies import Wire
 from tests.rig.stack import wait_for
 
 
@@ -48,3 +50,20 @@ def test_the_card_follows_a_real_agent(name, owner, laptop, visit, watch, cleanu
     send("write the notes")
     card_shows("Waiting for input", "The notes are written.")
     assert (project / "own-hook-ran").exists() == (name == "claude")
+
+
+@pytest.mark.parametrize("name", ["claude", "codex", "gemini"])
+def test_keys_are_predicted_in_a_real_agents_input_box(name, server, owner, laptop, browse, cleanup):
+    cleanup((api := ModelApi()).shutdown)
+    cleanup((wire := Wire(server.port, delay=0.075)).close)
+    command, project, variables = set_up(name, laptop.home, api.url)
+    session = laptop.run(*command, flags=("--summaries",), cwd=project, env=laptop.environment | variables)
+    owner.sees(session["session_id"], state="waiting_for_input")
+    tab = browse(session["share_url"].replace(server.url, wire.url)).reaches("live")
+    tab.press("Take control")
+    for typed in ("q", "qu", "qui", "quiz"):
+        tab.type(typed[-1])
+        tab.sees(rf"\s{typed}\b")
+    assert guess_after(tab, "zes") == "zes "
+    tab.sees("quizzes")
+    settled(tab)

@@ -256,3 +256,11 @@ def test_the_broker_answers_after_a_full_garbage_collection(new_machine, server,
     os.kill(machine.broker_pid, signal.SIGUSR1)
     wait_for((tmp_path / "sitecustomize.py.done").exists)
     assert machine.row(session)["presence"] == "online"
+
+
+def test_list_tells_sessions_of_one_name_apart_by_their_folders(machine):
+    for name in ("api", "web\x1b[31m"):
+        (machine.home / name).mkdir()
+        machine.run("sleep", "900", cwd=machine.home / name)
+    _, first, second = machine.cli("list").stdout.splitlines()
+    assert (first.split()[-2:], "~/web" in second, second.isprintable()) == (["sleep", "~/api"], True, True)

@@ -112,6 +112,7 @@ def test_the_export_holds_only_ones_own_teams_and_text_stays_text(cast):
     assert {row["team"] for row in rows} == {"Platform"}
     assert any(row["target"].startswith(f"'{name}") for row in rows)
     assert (rows[-1]["actor"], rows[-1]["action"]) == ("admin", "audit.exported")
+    assert rows[-1]["time"] == AuditEvent.objects.latest("id").at.isoformat(timespec="seconds")
 
 
 def test_no_cell_starts_as_a_formula():

@@ -86,10 +86,9 @@ class Catalog:
             (each for each in self.policies if wanted.strip().lower() in (each.id, each.name.lower())), None
         ):
             return found
-        names = (
-            ", ".join(each.name for each in self.policies) or "none; a person adds them under Approvals, Credentials"
-        )
-        raise CodedError("credential_not_found", f"There is no credential {wanted!r}. The team has: {names}.")
+        names = ", ".join(each.name for each in self.policies)
+        advice = f"The team has: {names}." if names else "A person adds the first under Approvals, Credentials."
+        raise CodedError("credential_not_found", f"There is no credential {wanted!r}. {advice}")
 
     def program(self, wanted: str) -> FixedProgram:
         if found := next(
