@@ -70,7 +70,7 @@ def test_composed_input_arrives_once(machine, browse, recorder):
 def test_a_swipe_scrolls_back(machine, browse):
     tab = browse(machine.run("sh", "-c", "seq 300; cat")["view_url"], PHONE)
     tab.sees("^300")
-    bottom = tab.terminal("t.buffer.active.viewportY")
+    bottom = wait_for(lambda: tab.terminal("t.buffer.active.viewportY"))  # scrollback comes after the screen
     devtools = tab.page.context.new_cdp_session(tab.page)
     for kind, y in [("touchStart", 150), *(("touchMove", y) for y in range(170, 400, 20))]:
         devtools.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": 100, "y": y}]})

@@ -267,3 +267,15 @@ def test_a_marker_appears_nowhere_on_the_server(own_server, new_machine, browse,
     fragment = session["share_url"].partition("#")[2].split("~")
     secrets = [marker.encode(), *map(str.encode, fragment), *map(from_base64, fragment)]
     assert not any(secret in place for secret in secrets for place in (*wire, *relay.seen, *files))
+
+
+def test_a_late_joiner_gets_the_screen_first_and_then_each_line_of_scrollback_once(machine, browse, watch):
+    link = machine.run("sh", "-c", "seq 900; cat")["share_url"]
+    watch(link).sees("^900")
+    count_lines = """new MutationObserver(() => {
+      const t = document.querySelector("[data-part=screen]")?.terminal;
+      if (t && !window.counter) [window.counter, window.lineFeeds] = [t.onLineFeed(() => lineFeeds++), 0];
+    }).observe(document, { subtree: true, childList: true })"""
+    tab = browse(link, before=count_lines)
+    wait_for(lambda: tab.lines()[:-1] == [str(number) for number in range(1, 901)], tab.lines)
+    assert tab.page.evaluate("lineFeeds") == 29 + 900  # a picture of 30 rows, and then the snapshot
