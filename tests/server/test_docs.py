@@ -15,6 +15,8 @@ def test_every_link_in_the_docs_leads_somewhere():
         for name, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text()):
             target = page.parent / name if name else page
             headings = re.findall(r"^#+ (.*)", target.read_text(), re.MULTILINE) if anchor and target.exists() else []
-            if not target.exists() or (anchor and anchor not in [each.lower().replace(" ", "-") for each in headings]):
+            if not target.exists() or (
+                anchor and anchor not in [re.sub(r"[^\w-]", "", each.lower().replace(" ", "-")) for each in headings]
+            ):
                 broken.append((page.name, name, anchor))
     assert broken == []
