@@ -42,3 +42,8 @@ def short_duration(seconds: float) -> str:
 def now_ms() -> int:
     """Time as statements write it."""
     return int(time.time() * 1000)
+
+
+def inert(line: str) -> str:
+    """Safe to print. Nothing is dropped, since that could join a secret together again."""
+    return line if line.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in line)

@@ -2,7 +2,7 @@
 
 from shellboard.broker.terminal import Terminal
 from shellboard.screen.rows import paint_rows
-from shellboard.text import without_escapes
+from shellboard.text import inert, without_escapes
 
 _MOST_WAITING = 64 * 1024
 
@@ -32,14 +32,9 @@ class Aside:
             without_escapes(line).rstrip("\r").rpartition("\r")[2]
             for line in whole.decode(errors="replace").split("\n")
         )
-        text = "".join(f"{_inert(line.expandtabs())}\x1b[K\r\n" for line in lines)
+        text = "".join(f"{inert(line.expandtabs())}\x1b[K\r\n" for line in lines)
         row, column = screen.cursor
         self._terminal.show(f"\r{text}{paint_rows(screen)[row].text}\x1b[K\x1b[{column + 1}G".encode())
 
     def state_changed(self) -> None:
         pass
-
-
-def _inert(line: str) -> str:
-    """Nothing is dropped, since that could join a secret together again."""
-    return line if line.isprintable() else "".join(c if c.isprintable() else "\ufffd" for c in line)

@@ -19,6 +19,7 @@ from shellboard.summaries.agents.base import Agent
 from shellboard.summaries.card import Card, Reading, State
 from shellboard.summaries.last_lines import asks, last_lines
 from shellboard.summaries.place import place_of
+from shellboard.waiting import at_most
 
 QUIET_SECONDS = 20.0
 _LOOKS = (0.03, 0.1, 0.35, 1.0, 3.0, QUIET_SECONDS)  # after the last output; a transcript may lag behind the screen
@@ -105,9 +106,7 @@ class Observer:
                 log.exception("A card could not be made")
             await asyncio.sleep(_PAUSE_SECONDS)
             due = next((look - self._terminal.quiet_seconds for look in _LOOKS if look > quiet), None)
-            with suppress(TimeoutError):
-                async with asyncio.timeout(due if self.card else None):
-                    await self._wake.wait()
+            await at_most(due if self.card else None, self._wake.wait())
 
     async def _observe(self) -> Card:
         terminal, agent = self._terminal, self._agent

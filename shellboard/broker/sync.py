@@ -42,8 +42,12 @@ class Sync:
 
     @property
     def was_shared(self) -> bool:
+        return bool(self._current_holders.keys() - {self._session.permissions.owner})
+
+    @property
+    def _current_holders(self) -> dict[Person, bool]:
         epoch, holders = self._holders
-        return epoch == self._session.epoch and bool(holders.keys() - {self._session.permissions.owner})
+        return holders if epoch == self._session.epoch else {}
 
     def poke(self) -> None:
         self.settled.clear()
@@ -98,15 +102,11 @@ class Sync:
             self._wanted.set()
 
     def _someone_lost_access(self) -> bool:
-        epoch, holders = self._holders
-        readers = self._session.permissions.readers()
-        return epoch == self._session.epoch and any(
-            person not in readers or may_type > readers[person] for person, may_type in holders.items()
-        )
+        holders, readers = self._current_holders, self._session.permissions.readers()
+        return any(person not in readers or may_type > readers[person] for person, may_type in holders.items())
 
     def _grants(self, readers: dict[Person, bool]) -> dict[str, str]:
-        epoch, holders = self._holders
-        holders = holders if epoch == self._session.epoch else {}
+        holders = self._current_holders
         gained = {person: may_type or holders.get(person, False) for person, may_type in readers.items()}
         self._holders = (self._session.epoch, holders | gained)
         return {person.user: self._grant(person, may_type=may_type) for person, may_type in readers.items()}

@@ -10,6 +10,7 @@ from shellboard import __version__
 from shellboard.broker.client import BrokerNotRunningError, request
 from shellboard.cli.summarizer import summarizer
 from shellboard.errors import UserError
+from shellboard.text import inert
 
 _AGENTS = ("claude", "codex", "gemini")
 _EXAMPLES = """\b
@@ -294,7 +295,5 @@ def run_app() -> None:
         app(prog_name="shellboard")
     except UserError as error:
         # It may quote a teammate or the server.
-        print(
-            "shellboard:", "".join(c if c.isprintable() or c == "\n" else "\ufffd" for c in str(error)), file=sys.stderr
-        )
+        print("shellboard:", "\n".join(map(inert, str(error).split("\n"))), file=sys.stderr)
         sys.exit(error.exit_code)
