@@ -88,9 +88,14 @@ class Host(Local):
         ).pk
 
 
+@pytest.fixture(autouse=True)
+def no_rates_counted():
+    """Counts outlive the database's rollback, and all these tests come from one address."""
+    cache.clear()
+
+
 @pytest.fixture
 def cast(db):
-    cache.clear()
     owner, outsider = Local("owner").found("Platform"), Local("outsider").found("Elsewhere")
     mates = {role: owner.add(Local(role), role) for role in ("admin", "member", "viewer")}
     machine, far_machine = Host().linked_by(owner), Host("elsewhere-machine").linked_by(outsider)
