@@ -3,11 +3,10 @@
 from typing import Any
 
 from celery import shared_task
-from django.core.cache import cache
 from django.core.management import call_command
 from django.utils import timezone
 
-from accounts import push
+from accounts import push, rates
 from accounts.models import Invitation, LinkRequest, PushSubscription
 
 _REDELIVERY_SECONDS = 2 * 3600  # Celery hands out an unacknowledged task again after an hour
@@ -23,7 +22,7 @@ def expire() -> None:
 
 @shared_task(bind=True)
 def notify(task: Any, user_id: int, message: dict[str, str]) -> None:
-    if task.request.id and not cache.add(f"pushed.{task.request.id}", True, _REDELIVERY_SECONDS):
+    if task.request.id and not rates.is_within(f"pushed.{task.request.id}", 1, _REDELIVERY_SECONDS):
         return
     for subscription in PushSubscription.objects.filter(vault__user_id=user_id):
         push.deliver(subscription, message)

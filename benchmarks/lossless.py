@@ -12,6 +12,7 @@ from benchmarks.playback import Playback, play
 _PACED_SECONDS = 2.0  # many times the longest that Shellboard lets output wait, so its queues cannot hide a deficit
 _MOST_HALVINGS = 7
 _BISECTIONS = 4  # narrows a factor of two to under 5%
+_MOST_STEPS_DOWN = 20
 
 
 def lossless_rate(peer: Peer, viewers: int, unpaced_copies: int) -> Sample:
@@ -35,16 +36,19 @@ def lossless_rate(peer: Peer, viewers: int, unpaced_copies: int) -> Sample:
 
 
 def search(paced: Callable[[float], Playback], too_fast: float) -> Playback:
-    """Halve the rate until nothing is lost, then bisect. The result is what was delivered, not what was offered."""
+    """Halve the rate until nothing is lost, then bisect. The result is a fresh run, so that no lucky one is picked."""
     for _ in range(_MOST_HALVINGS):
-        if not (best := paced(slow_enough := too_fast / 2)).has_gap:
+        if not paced(slow_enough := too_fast / 2).has_gap:
             break
         too_fast = slow_enough
     else:
         raise BenchmarkError(f"output was skipped even at {too_fast / 1e6:.2f} MB/s")
     for _ in range(_BISECTIONS):
-        if (trial := paced(rate := math.sqrt(slow_enough * too_fast))).has_gap:
+        if paced(rate := math.sqrt(slow_enough * too_fast)).has_gap:
             too_fast = rate
         else:
-            slow_enough, best = rate, max(best, trial, key=lambda playback: playback.written / playback.seconds)
-    return best
+            slow_enough = rate
+    for step in range(_MOST_STEPS_DOWN):
+        if not (fresh := paced(slow_enough * 0.95**step)).has_gap:
+            return fresh
+    raise BenchmarkError("no lossless run could be repeated")

@@ -17,6 +17,7 @@ from django.db import OperationalError, connection, connections
 
 from shellboard.errors import UserError
 from shellboard.protocol.packets import MAX_PACKET
+from shellboard.text import one_line
 
 _PING_SECONDS = 5
 _SILENCE_SECONDS = 10
@@ -38,7 +39,8 @@ def _be_the_only_node() -> None:
         if settings.DATABASE_URL:
             import psycopg
 
-            _held.append(own := psycopg.connect(settings.DATABASE_URL, autocommit=True))
+            with connection.wrap_database_errors:
+                _held.append(own := psycopg.connect(settings.DATABASE_URL, autocommit=True, connect_timeout=10))
             if not next(own.execute("SELECT pg_try_advisory_lock(hashtext('shellboard node'))"))[0]:
                 raise BlockingIOError
         else:
@@ -67,12 +69,13 @@ def serve(listener: socket.socket, ready: Callable[[str | None], None]) -> None:
 
     manifest()
     try:
+        if not settings.REDIS_URL:
+            _be_the_only_node()  # first, or a newer server would migrate the database under a running one
         _migrate()
     except OperationalError as error:
-        raise UserError(f"Cannot use the database: {error}. Check DATABASE_URL.") from error
+        raise UserError(f"Cannot use the database. Check DATABASE_URL: {one_line(str(error), 400)}") from error
     setup_token = None  # a node's output goes to a log, so there `setup_link` gives it
     if not settings.REDIS_URL:
-        _be_the_only_node()
         mark_all_offline()
         threading.Thread(target=run_schedule_forever, daemon=True).start()
         setup_token = issue_setup_token()

@@ -22,7 +22,7 @@ from sessions_app import hub
 from sessions_app.access import session_for_link, sessions_of
 from sessions_app.actions import hosting
 from sessions_app.actions.common import host_topic, session_topic
-from sessions_app.models import LIVE
+from sessions_app.models import LIVE, Session
 from sessions_app.tunnels import tunnel_to
 from sessions_app.turns import FairHost
 from shellboard.protocol import ProtocolError
@@ -97,8 +97,7 @@ class HostConsumer(RelayConsumer):
             raise Goodbye(Reason.REFUSED, "A browser cannot be a host.")
         host, self._connection = HostHello.parse(hello), f"{NODE}.{next(_connections)}"
         with hints.listening(session_topic(self.session_id), host_topic(self.session_id)) as inbox:
-            session = await in_database(hosting.register_session)(self.session_id, host, self._connection)
-            standing = await in_database(hosting.standing_of)(session)
+            session, standing = await in_database(self._register)(host)
             self.socket.send(packet(Packet.RECORDED))
             if not host.access.view_hash:  # it has only an outcome to report
                 room.dismiss_all(Goodbye(Reason.HOST_LEFT))
@@ -114,6 +113,10 @@ class HostConsumer(RelayConsumer):
                 room.host_left(self._host)
                 await hub.flush()
                 await in_database(hosting.record_departure)(self.session_id, self._connection)
+
+    def _register(self, host: HostHello) -> tuple[Session, hosting.Standing]:
+        session = hosting.register_session(self.session_id, host, self._connection)
+        return session, hosting.standing_of(session)
 
     async def _relay(self, room: Room) -> None:
         may_report = True

@@ -68,5 +68,5 @@ def test_scripts_run_prints_a_working_link_to_a_shell(tmp_path, browse, cleanup)
     cleanup(Machine(tmp_path / "home", "").stop)
     tab = browse(wait_for(lambda: re.search(r"^http\S+~\S+", log.read_text(), re.MULTILINE))[0]).reaches("live")
     tab.type("shellboard run -- cat\n")  # finds this server, though its port is not the default
-    tab.sees("cat is session(?s:.*)Open it here")
+    tab.sees("cat is session(?s:.*)Open it here(?s:.*)^[$#] ?$")
     assert "will work once" not in tab.text()

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from benchmarks import BenchmarkError
 from benchmarks.features.stage import Figures, Stage, timed
 
 _SEARCH = """async (text) => {
@@ -19,11 +20,14 @@ def measure(stage: Stage) -> Figures:
 
     def load(count: int) -> None:
         page.reload(wait_until="commit")
-        page.wait_for_function("(count) => document.querySelectorAll('.tile').length === count", arg=count)
+        page.wait_for_function("(count) => document.querySelectorAll('.tile').length >= count", arg=count)
 
     for count in (10, 100, 1000):
-        stage.server.copy_session(session_id, count - owner.api("GET", "sessions/")["count"])
+        stage.copy_session(session_id, count - owner.api("GET", "sessions/")["count"])
+        yield f"Board of {count:,}: first cards, ms", timed(partial(load, 10), 5)
         yield f"Board of {count:,}: load, ms", timed(partial(load, count), 5)
+        if page.locator(".tile").filter(has_text="accepts leap days").count() != count - 1:
+            raise BenchmarkError("not every card was opened")
         yield (
             f"Board of {count:,}: a key in the search, ms",
             [page.evaluate(_SEARCH, text) for text in ("job-1", "") * 5],

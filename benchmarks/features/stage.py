@@ -1,5 +1,6 @@
 """A server, an owner with a linked machine, and a browser."""
 
+import json
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
@@ -15,6 +16,20 @@ from tests.rig.stack import Machine, Server
 # A title with its unit, each sample, and perhaps the most that their median may be.
 Figures = Iterator[tuple[str, list[float]] | tuple[str, list[float], float]]
 
+_GIVE_CARDS = """if True:
+    import time
+    from sessions_app.models import Envelope, Session
+    from shellboard.protocol.envelopes import seal_card
+    from shellboard.protocol.identity import Identity
+    machine, at, rows = Identity.load({!r}), int(time.time() * 1000), []
+    for session in Session.objects.filter(envelope=None, presence="offline").select_related("owner__vault"):
+        vault, ids = session.owner.vault, dict(session=session.pk, owner=session.owner.username, generation=0)
+        card = dict(state="idle", source="Claude Code", title=f"Mend {{session.name}}", folder="api", branch="main")
+        card["summary"] = f"The parser of {{session.name}} now accepts leap days, and all of its tests pass. " * 2
+        sealed = seal_card(vault.keys, card, "card", *ids.values())
+        statement = machine.sign("envelope", **ids, at=at, card=sealed)
+        rows.append(Envelope(session=session, vault=vault, at=at, statement=statement))
+    Envelope.objects.bulk_create(rows)"""
 _WHEN_SHOWN = """(text) => { window.shownAt = new Promise((resolve) => {
   const watch = new MutationObserver(() => {
     if (!document.body.textContent.includes(text)) return;
@@ -45,6 +60,12 @@ class Stage(ExitStack):
         self.tab.page.goto(self.server.url)
         self.tab.unlock(PASSPHRASE)
         return self
+
+    def copy_session(self, session_id: str, copies: int) -> None:
+        """Each with a card, sealed and signed as its machine would."""
+        self.server.copy_session(session_id, copies)
+        account = json.loads((self.machine.home / "account/machine.json").read_text())
+        self.server.manage("shell", "-c", _GIVE_CARDS.format(account["identity"]))
 
     def until_shown(self, text: str, cause: Callable[[], object]) -> float:
         """Milliseconds from `cause` to the frame that has the text."""

@@ -42,7 +42,7 @@ def _grow(stage: Stage, agent: McpClient, session_id: str, more: dict[str, int])
     credentials = [owner.keep(name, secrets.token_urlsafe(), [owner, *people[:4]]) for name in names]
     for credential in credentials[: more["drafts"]]:
         agent.ask("true", credential_slots=[{"name": "key", "credential_id": credential, "injection": "stdin"}])
-    stage.server.copy_session(session_id, more["sessions"])
+    stage.copy_session(session_id, more["sessions"])
     stage.server.manage("shell", "-c", _FILL.format(more["audit rows"]))
 
 

@@ -1,10 +1,11 @@
 """The time from `cat` of 50 MB until the screen of a viewer that draws 1 MB a second shows what came after it."""
 
 import time
+from functools import partial
 
 from benchmarks.build_log import build_log
 from benchmarks.measures.base import Measure, Sample, Target
-from benchmarks.measures.interrupt import PROMPT, SHELL
+from benchmarks.measures.interrupt import at_a_prompt, with_better_pausing
 from benchmarks.peers.base import Peer
 from benchmarks.sinks import SlowScreen
 
@@ -13,8 +14,12 @@ _LONGEST_WAIT = 6.0  # a peer that skips nothing needs 50 s
 
 
 def take(peer: Peer) -> Sample:
+    return with_better_pausing(peer, _try(peer, pausing=False), partial(_try, peer, pausing=True))
+
+
+def _try(peer: Peer, *, pausing: bool) -> Sample:
     (file := peer.home / "big.log").write_bytes(build_log() * _COPIES)
-    with peer.session(SHELL) as session, session.watch(1, PROMPT.encode()) as audience:
+    with at_a_prompt(peer, pausing=pausing) as (_, audience):
         screen = audience.clients[0].sink = SlowScreen(b"<42>")
         started = time.monotonic()
         audience.type(f'cat {file}; echo "<$((6 * 7))>"\r'.encode())

@@ -3,13 +3,15 @@
 import random
 import statistics
 import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 
 from benchmarks import BenchmarkError
-from benchmarks.client import Client
+from benchmarks.client import Audience, Client
 from benchmarks.measures.base import Measure, Sample, Target
-from benchmarks.peers.base import Peer
+from benchmarks.peers.base import Peer, Session
 from benchmarks.sinks import SlowScreen
 from tests.rig.stack import BASH
 
@@ -35,15 +37,27 @@ class Impatient(SlowScreen):
             self._client.type(b"\x03")
 
 
-def take(command: str, peer: Peer) -> Sample:
+def with_better_pausing(peer: Peer, plain: Sample, with_pause: Callable[[], Sample]) -> Sample:
     """A peer with a pause message is tried with and without it, and is given the better result."""
-    plain = _median_try(command, peer)
     if not peer.can_pause:
         return plain
-    pausing = _try(command, peer, pausing=True)
+    pausing = with_pause()
     best, other, way = (plain, pausing, "with") if plain.value <= pausing.value else (pausing, plain, "without")
-    other_time = f"{'over ' * other.timed_out}{other.value:.0f} ms"
+    other_time = f"{'over ' * other.timed_out}{other.value:,.1f}"
     return replace(best, note="; ".join(filter(None, [best.note, f"{other_time} {way} its page's pause message"])))
+
+
+@contextmanager
+def at_a_prompt(peer: Peer, *, pausing: bool) -> Iterator[tuple[Session, Audience]]:
+    with peer.session(SHELL) as session:
+        connect = session.connect_pausing if pausing else session.connect
+        assert connect
+        with replace(session, connect=connect).watch(1, PROMPT.encode()) as audience:
+            yield session, audience
+
+
+def take(command: str, peer: Peer) -> Sample:
+    return with_better_pausing(peer, _median_try(command, peer), partial(_try, command, peer, pausing=True))
 
 
 def _median_try(command: str, peer: Peer) -> Sample:
@@ -55,23 +69,20 @@ def _median_try(command: str, peer: Peer) -> Sample:
 
 
 def _try(command: str, peer: Peer, *, pausing: bool) -> Sample:
-    with peer.session(SHELL) as session:
-        connect = session.connect_pausing if pausing else session.connect
-        assert connect
-        with replace(session, connect=connect).watch(1, PROMPT.encode()) as audience:
-            client, memory, flood = audience.clients[0], session.memory(), random.uniform(*_FLOOD_SECONDS)
-            screen = client.sink = Impatient(client, time.monotonic() + flood)
-            audience.type(f"{command}\r".encode())
-            audience.read_until(lambda: bool(screen.pressed_at), flood)
-            screen.piece_drawn()
-            if not screen.pressed_at or not screen.received:
-                raise BenchmarkError("`yes` showed nothing")
-            audience.read_until(lambda: bool(screen.done_at), _LONGEST_WAIT)
-            if screen.done_at:
-                return Sample((screen.done_at - screen.pressed_at) * 1000)
-            growth = (session.memory() - memory) / 1e6
-            note = f"no prompt in {_LONGEST_WAIT:.0f} s; the server grew by {growth:.0f} MB in a {flood:.1f} s flood"
-            return Sample(_LONGEST_WAIT * 1000, note=note, timed_out=True)
+    with at_a_prompt(peer, pausing=pausing) as (session, audience):
+        client, memory, flood = audience.clients[0], session.memory(), random.uniform(*_FLOOD_SECONDS)
+        screen = client.sink = Impatient(client, time.monotonic() + flood)
+        audience.type(f"{command}\r".encode())
+        audience.read_until(lambda: bool(screen.pressed_at), flood)
+        screen.piece_drawn()
+        if not screen.pressed_at or not screen.received:
+            raise BenchmarkError("`yes` showed nothing")
+        audience.read_until(lambda: bool(screen.done_at), _LONGEST_WAIT)
+        if screen.done_at:
+            return Sample((screen.done_at - screen.pressed_at) * 1000)
+        growth = (session.memory() - memory) / 1e6
+        note = f"no prompt in {_LONGEST_WAIT:.0f} s; the server grew by {growth:.0f} MB in a {flood:.1f} s flood"
+        return Sample(_LONGEST_WAIT * 1000, note=note, timed_out=True)
 
 
 MEASURE = Measure(

@@ -1,12 +1,16 @@
 """Steps that several actions share."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
+
+from django.db.models import Exists, OuterRef, QuerySet
 
 from accounts import hints
 from accounts.access import take_turn, vault_of
 from accounts.errors import permit, require
 from accounts.models import User
-from sessions_app.models import LIVE, Session
+from sessions_app.models import LIVE, Session, Share
 from shellboard.protocol.encoding import field
 from shellboard.protocol.identity import verify
 from shellboard.protocol.messages import MAX_COUNTER
@@ -25,6 +29,21 @@ def tell_boards(session: Session) -> None:
     if session.owner_id:
         for user_id in (session.owner_id, *session.shares.values_list("user_id", flat=True)):
             hints.send(hints.user_topic(user_id), session_topic(session.pk))
+
+
+def is_of(sessions: QuerySet[Session]) -> Exists:
+    """With IN, SQLite would first sort all of their ids."""
+    return Exists(sessions.filter(pk=OuterRef("session_id")))
+
+
+@contextmanager
+def telling_boards(sessions: QuerySet[Session]) -> Iterator[None]:
+    """Each board that shows any of these hears once, after the change."""
+    owners, shares = sessions.values_list("owner_id", flat=True), Share.objects.filter(is_of(sessions))
+    people = {*owners.distinct(), *shares.values_list("user_id", flat=True).distinct()}
+    yield
+    for user_id in people - {None}:
+        hints.send(hints.user_topic(user_id))
 
 
 def tell_everyone(session: Session) -> None:

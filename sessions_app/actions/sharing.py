@@ -13,6 +13,7 @@ from sessions_app.actions.common import (
     session_topic,
     tell_boards,
     tell_everyone,
+    telling_boards,
 )
 from sessions_app.actions.consents import switch_off
 from sessions_app.models import LIVE, Presence, Session, Share
@@ -96,11 +97,10 @@ def clean_up(owner: User) -> None:
             if not (batch := list(over.select_for_update()[:_BATCH])):
                 return
             audit.record_each(owner, "session.removed", [(session.team_id, session) for session in batch])
-            for user_id in {owner.pk, *Share.objects.filter(session__in=batch).values_list("user_id", flat=True)}:
-                hints.send(hints.user_topic(user_id))
             for session in batch:
                 hints.send(session_topic(session.pk))
-            over.filter(pk__in=[session.pk for session in batch]).delete()
+            with telling_boards(removed := over.filter(pk__in=[session.pk for session in batch])):
+                removed.delete()
 
 
 def forget_session(actor: audit.Actor, session: Session) -> None:

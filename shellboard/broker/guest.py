@@ -1,5 +1,6 @@
 """The host's end of one viewer's connection: its keys, and what each of its messages may do."""
 
+import asyncio
 from collections.abc import Callable
 from enum import Enum, auto
 
@@ -15,6 +16,7 @@ from shellboard.protocol.window import Receipts
 from shellboard.text import one_line
 
 _NAMES_SHOWN = 20
+_REPORT_SECONDS = 0.5  # a report for each key would double the frames of an echo
 
 
 class Right(Enum):
@@ -41,6 +43,7 @@ class Guest:
         self._direct = Sealer(Packet.DIRECT, keys.direct_key(epoch, nonce, self.challenge))
         self._upstream = Opener(keys.upstream_key(epoch, nonce, self.challenge))
         self._input_received = self._input_done = self._input_reported = 0
+        self._report_timer: asyncio.TimerHandle | None = None
         self._gone = False
         self.receipts = Receipts()
         self.participant: Participant | None = None
@@ -112,8 +115,15 @@ class Guest:
     def _count_done(self, count: int) -> None:
         self._input_done += count
         if self._input_done - self._input_reported >= INPUT_CHUNK:
-            self._input_reported = self._input_done
-            self.tell(packet(Down.INPUT_DONE, OFFSET.pack(self._input_done)))
+            self._report_done()
+        elif not self._report_timer:
+            self._report_timer = asyncio.get_running_loop().call_later(_REPORT_SECONDS, self._report_done)
+
+    def _report_done(self) -> None:
+        if self._report_timer:
+            self._report_timer.cancel()
+        self._report_timer, self._input_reported = None, self._input_done
+        self.tell(packet(Down.INPUT_DONE, OFFSET.pack(self._input_done)))
 
     def _resize(self, who: Participant, message: bytes) -> None:
         self._terminal.resize(who, Size.clamped(*unpack(SIZE, message)))

@@ -30,6 +30,11 @@ class InputQueue:
         if data and len(self._waiting) < _MAX_WAITING_REPLIES:
             self._add(data, None)
 
+    def end_paste(self) -> None:
+        """Its sender has gone. A program shows nothing of a paste until it ends."""
+        if self._is_in_paste_after(b"".join(data for data, _ in self._waiting)):
+            self._add(PASTE_END, None)
+
     def drop(self) -> None:
         """Forget what the program has not read, here and in the kernel."""
         dropped, self._waiting = self._waiting, deque()
@@ -64,8 +69,10 @@ class InputQueue:
         return True
 
     def _follow_paste(self, written: bytes) -> None:
-        recent = self._tail + written
+        self._in_paste = self._is_in_paste_after(written)
+        self._tail = (self._tail + written)[1 - len(PASTE_END) :]
+
+    def _is_in_paste_after(self, data: bytes) -> bool:
+        recent = self._tail + data
         start, end = recent.rfind(PASTE_START), recent.rfind(PASTE_END)
-        if start != end:
-            self._in_paste = start > end
-        self._tail = recent[1 - len(PASTE_END) :]
+        return self._in_paste if start == end else start > end

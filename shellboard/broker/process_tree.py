@@ -32,8 +32,8 @@ def is_busy(pid: int) -> bool:
             psutil.STATUS_DISK_SLEEP,
             psutil.STATUS_ZOMBIE,
         )
-    except psutil.Error:
-        return False
+    except psutil.Error as error:
+        return isinstance(error, psutil.NoSuchProcess)  # its exit is about to be reported
 
 
 async def end_tree(session_id: str, leader: Leader | None, *, recent: bool = False) -> None:

@@ -132,6 +132,8 @@ class Terminal:
 
     def leave(self, who: Participant) -> None:
         self.participants.remove(who)
+        if self._input and self.lease.last_holder is who:
+            self._input.end_paste()
         self.release(who)
         self._state_changed()
 

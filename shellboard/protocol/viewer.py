@@ -90,7 +90,8 @@ class Viewer:
         self._broadcast: Opener | None = None
         self._snapshot = bytearray()
         self._queued_input = bytearray()
-        self._input_sent = self._input_done = 0
+        self._input_sent = self._keys_end = self.input_done = 0
+        self._took_at_turn: int | None = None
         self._left_at: int | None = None  # the offset before pictures were drawn
         self.offset = offset
         self.state: State | None = None
@@ -102,6 +103,12 @@ class Viewer:
         return self._keys.write_secret is not None and self.state is not None and self.state.end_offset is None
 
     @property
+    def other_holder(self) -> str | None:
+        """Nobody once this viewer has asked to take the lease, since its keys follow that request."""
+        state = self.state
+        return state.holder if state and not state.mine and state.turn != self._took_at_turn else None
+
+    @property
     def finished(self) -> bool:
         """The process has ended and all of its output is here."""
         end = self.state.end_offset if self.state else None
@@ -110,6 +117,11 @@ class Viewer:
     @property
     def queued_input(self) -> int:
         return len(self._queued_input)
+
+    @property
+    def keys_in_doubt(self) -> bool:
+        """If the link broke now, some of what was typed might never arrive."""
+        return min(self._keys_end, self._input_sent + self.queued_input) > self.input_done
 
     def receive(self, data: bytes) -> None:
         """Take one packet. Call it only as fast as the display keeps up: it acknowledges what it is given."""
@@ -132,7 +144,8 @@ class Viewer:
         else:
             raise ProtocolError("the relay sent an unexpected packet")
 
-    def type(self, data: bytes) -> None:
+    def type(self, data: bytes, *, is_report: bool = False) -> None:
+        """Nobody misses a lost report of the focus or the mouse."""
         if not self.may_type:
             return
         if data == b"\x03" and self._queued_input:
@@ -141,6 +154,8 @@ class Viewer:
             self.command(Up.INTERRUPT)
         else:
             self._queued_input += data
+            if not is_report:
+                self._keys_end = self._input_sent + self.queued_input
             self._send_input()
 
     def resize(self, size: Size) -> None:
@@ -149,7 +164,9 @@ class Viewer:
             self._seal(Up.RESIZE, SIZE.pack(*size))
 
     def command(self, kind: Up) -> None:
-        if self.may_type:
+        if self.may_type and self.state:
+            if kind == Up.TAKE:
+                self._took_at_turn = self.state.turn
             self._seal(kind)
 
     def ping(self) -> None:
@@ -186,13 +203,13 @@ class Viewer:
             self._sync()
         elif kind == Down.STATE:
             self.state = State.parse(message[1:])
-            if self.state.holder is not None and not self.state.mine:
+            if self.other_holder:
                 self._queued_input.clear()
             self._display.state_changed(self.state)
         elif kind == Down.PONG:
             self.latency = (time.monotonic_ns() - unpack(OFFSET, message)[0]) / 1e9
         elif kind == Down.INPUT_DONE:
-            (self._input_done,) = unpack(OFFSET, message)
+            (self.input_done,) = unpack(OFFSET, message)
             self._send_input()
         else:
             raise ProtocolError("the host sent an unknown message")
@@ -229,7 +246,7 @@ class Viewer:
             self._display.snapshot(Size.checked(rows, cols), data, skipped)
 
     def _send_input(self) -> None:
-        while self._queued_input and self.state and self._input_sent - self._input_done < INPUT_WINDOW:
+        while self._queued_input and self.state and self._input_sent - self.input_done < INPUT_WINDOW:
             chunk = bytes(self._queued_input[:INPUT_CHUNK])
             del self._queued_input[:INPUT_CHUNK]
             self._input_sent += len(chunk)

@@ -18,6 +18,9 @@ class ApiError extends UserError {
 export const failedWith = (error: unknown, ...statuses: number[]): boolean =>
   error instanceof ApiError && statuses.includes(error.status);
 
+/** The same call may well work in a moment. */
+export const isPassing = (error: unknown): boolean => failedWith(error, 0, 429, 502, 503, 504);
+
 export async function call<T = void>(method: string, route: string, body?: object): Promise<T> {
   const token = document.cookie.match(/(?:^|; )shellboard_csrf=([^;]*)/)?.[1] ?? "";
   const headers = { "Content-Type": "application/json", "X-CSRFToken": token };

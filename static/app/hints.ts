@@ -3,7 +3,7 @@
 import { pauseBefore } from "../ui/backoff";
 import { report } from "../ui/errors";
 import { lockVault } from "../vault/keystore";
-import { call, failedWith } from "./api";
+import { call, failedWith, isPassing } from "./api";
 import { socketUrl } from "./site";
 
 export const EVERYTHING = "*";
@@ -68,7 +68,7 @@ export function follow(
       try {
         await refresh(taken);
       } catch (error) {
-        if (failedWith(error, 0, 429, 502, 503, 504)) setTimeout(listener, RETRY_MS, [...taken]);
+        if (isPassing(error)) setTimeout(listener, RETRY_MS, [...taken]);
         else if (!failedWith(error, 403)) report(error); // after a sign-out, the socket's end deals with it
       }
     }

@@ -7,7 +7,7 @@ import { unlock } from "../protocol/lockbox";
 import { element, fill, instance, onAction, part } from "../ui/dom";
 import { describe } from "../ui/errors";
 import { answerOf, onSubmit, openDialog } from "../ui/forms";
-import { ago } from "../ui/time";
+import { showAge } from "../ui/time";
 import { approve, type Decision, type Draft, deny, outputOf, recordOf, signedDecisions } from "./drafts";
 import { saveAsProgram } from "./programs";
 import { visible } from "./visible";
@@ -111,9 +111,11 @@ export async function draftView(vault: Identity, draft: Draft): Promise<HTMLElem
   root.id = draft.draft;
   fill(root, {
     state,
-    who: `${draft.user} on ${draft.machine.name} · ${ago(Date.parse(row.created_at))}${limit}`,
+    who: `${draft.user} on ${draft.machine.name}`,
+    limit,
     decisions: (await decisionsOf(vault, draft)) + waits,
   });
+  showAge(part(root, "age"), Date.parse(row.created_at));
   part(root, "state").dataset.status = kind;
   const prose = (text: string) => text.replace(/\p{C}/gu, " ");
   fill(root, { name: prose(draft.name), reason: prose(draft.reason) });

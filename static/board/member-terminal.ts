@@ -1,6 +1,6 @@
 // A session's terminal for someone who has no link: its keys come sealed to their vault, and change under them.
 
-import { failedWith } from "../app/api";
+import { failedWith, isPassing } from "../app/api";
 import { refuseOlder } from "../app/highest";
 import { follow } from "../app/hints";
 import { socketUrl, username } from "../app/site";
@@ -9,6 +9,7 @@ import { type Identity, verify } from "../protocol/identity";
 import type { SessionKeys } from "../protocol/keys";
 import { fragmentOf, keysIn } from "../protocol/links";
 import { machineOfSession } from "../team/machines";
+import { Burst } from "../terminal/burst";
 import { Chrome, type Phase } from "../terminal/chrome";
 import { type Refusals, SessionView } from "../terminal/session";
 import { fill, instance, onAction, part } from "../ui/dom";
@@ -32,6 +33,7 @@ interface Grant {
 }
 
 export class MemberTerminal {
+  private readonly burst = new Burst(); // it outlasts a change of keys
   private view?: SessionView;
   private fragment = "";
   private isClosed = false;
@@ -70,7 +72,7 @@ export class MemberTerminal {
       else if (isOver(session) && !this.view) this.stop("finished", "This session is over", "Its screen is not kept.");
       else if (!this.view) this.stop("offline", ...NO_KEYS);
     } catch (error) {
-      if (failedWith(error, 0, 403, 429, 502, 503, 504)) throw error;
+      if (isPassing(error) || failedWith(error, 403)) throw error;
       if (failedWith(error, 404)) this.stop("closed", ...NO_ACCESS);
       else this.stop("closed", "This terminal was not opened", describe(error));
     }
@@ -88,7 +90,7 @@ export class MemberTerminal {
     fill(root, { name: session.name, machine: machine.name });
     part(root, "manage").hidden = session.owner !== username;
     onAction(root, { manage: () => manage(id) });
-    this.view = new SessionView(root, socketUrl(`ws/sessions/${id}/member`), keys, username, REFUSALS);
+    this.view = new SessionView(root, socketUrl(`ws/sessions/${id}/member`), keys, username, REFUSALS, this.burst);
   }
 
   private stop(phase: Phase, title: string, advice: string): void {

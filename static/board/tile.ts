@@ -5,7 +5,7 @@ import { type Card, openEnvelope, STATES } from "../cards/envelope";
 import type { Identity } from "../protocol/identity";
 import { element, fill, instance, part } from "../ui/dom";
 import { describe } from "../ui/errors";
-import { ago } from "../ui/time";
+import { showAge } from "../ui/time";
 import { isOver, type Session } from "./sessions";
 
 export type Group = "attention" | "running" | "offline" | "over";
@@ -61,8 +61,8 @@ export class Tile {
   private render(): void {
     const { session, card, element: root } = this;
     const isOnline = session.presence === "online";
-    const age = ago(card?.at ?? Date.parse(isOnline ? session.created_at : session.changed_at));
-    const all = JSON.stringify([session, age, this.note, card?.at]);
+    showAge(part(root, "age"), card?.at ?? Date.parse(isOnline ? session.created_at : session.changed_at));
+    const all = JSON.stringify([session, this.note, card?.at]);
     if (all === this.shown) return;
     this.shown = all;
     const people = [
@@ -74,7 +74,7 @@ export class Tile {
     const [kind, status] = this.status();
     const note = card?.withheld ? `Its text is withheld: it held ${card.withheld}.` : this.note;
     const texts = { title: card?.title ?? "", summary: card?.summary ?? "", source: card?.source ?? "", note };
-    fill(root, { name: session.name, status, place, age, ...texts });
+    fill(root, { name: session.name, status, place, ...texts });
     part(root, "place").title = place;
     part(root, "status").dataset.status = root.dataset.status = kind;
     part(root, "card").hidden = !card && !note;

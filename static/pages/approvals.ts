@@ -1,6 +1,6 @@
 // The approvals inbox, and the history below it.
 
-import { all, call } from "../app/api";
+import { all, call, isPassing } from "../app/api";
 import { follow } from "../app/hints";
 import { wirePushSwitch } from "../app/push";
 import { startShell } from "../app/shell";
@@ -19,11 +19,14 @@ let views = new Map<string, Promise<HTMLElement>>();
 let historyLength = HISTORY_STEP;
 let hasLoaded = false;
 
-function viewOf(vault: Identity, row: DraftRow): Promise<HTMLElement> {
-  const unopened = (error: unknown) => Object.assign(element("p", describe(error)), { className: "banner error" });
-  return openDraft(vault, row)
-    .then((draft) => draftView(vault, draft))
-    .catch(unopened);
+async function viewOf(vault: Identity, row: DraftRow, name: string): Promise<HTMLElement> {
+  try {
+    return await draftView(vault, await openDraft(vault, row));
+  } catch (error) {
+    views.delete(name); // the next refresh tries again
+    if (isPassing(error)) throw error;
+    return Object.assign(element("p", describe(error)), { className: "banner error" });
+  }
 }
 
 async function refresh(vault: Identity): Promise<void> {
@@ -43,7 +46,7 @@ async function refresh(vault: Identity): Promise<void> {
           row.decisions.length,
           row.runs.map(({ state }) => state),
         ]);
-        return views.set(name, before.get(name) ?? viewOf(vault, row)).get(name) as Promise<HTMLElement>;
+        return views.set(name, before.get(name) ?? viewOf(vault, row, name)).get(name) as Promise<HTMLElement>;
       }),
     );
   open.reverse(); // the oldest first, so that a new one moves nothing under a finger

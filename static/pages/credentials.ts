@@ -16,7 +16,7 @@ import {
 import { parseDotenv } from "../approvals/dotenv";
 import type { Identity } from "../protocol/identity";
 import type { Roster } from "../protocol/roster";
-import { myTeams, rosterOf, teammates } from "../team/teams";
+import { myTeams, rosterOf, type Teammate, teammates } from "../team/teams";
 import { fill, instance, onAction, part } from "../ui/dom";
 import { describe, report, toast, UserError } from "../ui/errors";
 import { answerOf, confirmThen, openDialog, type Values } from "../ui/forms";
@@ -41,14 +41,15 @@ async function openForm(
   );
   const [first] = teams;
   if (!first) throw new UserError("To keep credentials you must be on a team's roster, and no viewer.");
+  const firstMates = await teammates(first.id); // now, since nothing may wait between the dialog and its handler
   const dialog = openDialog("credential", { title });
   dialog.dataset.mode = mode;
   const select = part<HTMLSelectElement>(dialog, "team");
   select.append(...teams.map(({ name }, index) => new Option(name, String(index))));
   (select.parentElement as HTMLElement).hidden = teams.length < 2;
   const current = () => teams[Number(select.value)] ?? first;
-  async function showPeople(): Promise<void> {
-    const people = (await teammates(current().id)).filter((mate) => mate.confirmed && mate.role !== "viewer");
+  function showPeople(mates: Teammate[]): void {
+    const people = mates.filter((mate) => mate.confirmed && mate.role !== "viewer");
     const rows = people.map((mate) => {
       const row = instance("approver");
       fill(row, { user: mate.username });
@@ -57,8 +58,8 @@ async function openForm(
     });
     part(dialog, "approvers").replaceChildren(...rows);
   }
-  select.addEventListener("change", () => showPeople().catch(report));
-  await showPeople();
+  select.addEventListener("change", () => teammates(current().id).then(showPeople, report));
+  showPeople(firstMates);
   const approvers = () =>
     [...dialog.querySelectorAll<HTMLInputElement>("[data-part=box]:checked")].map((box) => box.value);
   return { dialog, approvers, roster: () => rosterOf(vault, current()) };

@@ -46,6 +46,7 @@ export class Viewer {
   private readonly nonce = newSecret();
   private readonly receipts = new Receipts();
   private leftAt: number | null = null; // the offset before pictures were drawn
+  private tookAtTurn?: number;
   private epoch = 0;
   private upstream?: Sealer;
   private direct?: Opener;
@@ -55,6 +56,7 @@ export class Viewer {
   private queued: Bytes = new Uint8Array();
   private inputSent = 0;
   private inputDone = 0;
+  private keysEnd = 0;
 
   /** `offset` is where an earlier connection stopped. */
   constructor(
@@ -72,6 +74,12 @@ export class Viewer {
     return this.keys.writeSecret !== null && this.state?.end_offset === null;
   }
 
+  /** Nobody once this viewer has asked to take the lease, since its keys follow that request. */
+  get otherHolder(): string | null {
+    const { state } = this;
+    return state && !state.mine && state.turn !== this.tookAtTurn ? state.holder : null;
+  }
+
   /** The process has ended and all of its output is here. */
   get finished(): boolean {
     return this.offset !== null && this.offset === this.state?.end_offset;
@@ -79,6 +87,11 @@ export class Viewer {
 
   get queuedInput(): number {
     return this.queued.length;
+  }
+
+  /** If the link broke now, some of what was typed might never arrive. */
+  get keysInDoubt(): boolean {
+    return Math.min(this.keysEnd, this.inputSent + this.queued.length) > this.inputDone;
   }
 
   /** Take one packet. Wait for it before giving the next. */
@@ -102,7 +115,8 @@ export class Viewer {
     }
   }
 
-  type(data: Bytes): void {
+  /** Nobody misses a lost report of the focus or the mouse. */
+  type(data: Bytes, isReport = false): void {
     if (!this.mayType) return;
     if (data.length === 1 && data[0] === 3 && this.queued.length) {
       // Ctrl-C must not wait behind a paste that the program is not reading.
@@ -110,6 +124,7 @@ export class Viewer {
       this.command(Up.INTERRUPT);
     } else {
       this.queued = concat([this.queued, data]);
+      if (!isReport) this.keysEnd = this.inputSent + this.queued.length;
       this.sendInput();
     }
   }
@@ -120,7 +135,9 @@ export class Viewer {
   }
 
   command(kind: number): void {
-    if (this.mayType) this.seal(kind);
+    if (!this.mayType) return;
+    if (kind === Up.TAKE) this.tookAtTurn = this.state?.turn;
+    this.seal(kind);
   }
 
   ping(): void {
@@ -162,7 +179,7 @@ export class Viewer {
     } else if (kind === Down.STATE) {
       const first = !this.state;
       this.state = fromJson<State>(message.subarray(1));
-      if (this.state.holder !== null && !this.state.mine) this.queued = new Uint8Array();
+      if (this.otherHolder) this.queued = new Uint8Array();
       if (first) this.resize(this.size); // the window may have changed since the introduction
       this.display.stateChanged(this.state);
     } else if (kind === Down.PONG) {

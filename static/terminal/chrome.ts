@@ -31,6 +31,10 @@ export class Chrome {
     return this.root.dataset.phase as Phase;
   }
 
+  get notice(): string {
+    return part(this.root, "notice-text").textContent ?? "";
+  }
+
   /** `explanation` stays for as long as the phase does. */
   enter(phase: Phase, explanation = ""): void {
     this.root.dataset.phase = phase;

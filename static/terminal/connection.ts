@@ -14,7 +14,7 @@ const PASSING = ["host_left", "protocol", "rotating"];
 
 export interface Watcher extends Display {
   preferredSize(): Size;
-  reconnecting(inputWasCut: boolean): void;
+  reconnecting(keysInDoubt: boolean): void;
   finished(exitCode: number | null): void;
   refused(goodbye: Goodbye): void;
 }
@@ -95,9 +95,9 @@ export class Connection {
       else this.watcher.refused(error);
       return;
     }
-    const inputWasCut = Boolean(this.viewer?.queuedInput);
+    const keysInDoubt = Boolean(this.viewer?.keysInDoubt);
     this.hangUp();
-    this.watcher.reconnecting(inputWasCut);
+    this.watcher.reconnecting(keysInDoubt);
     this.retry = setTimeout(() => this.settled().then(() => this.connect()), pauseBefore(this.attempts++));
   }
 

@@ -6,6 +6,7 @@ import { MAX_PASTE, type Size, Up } from "../protocol/messages";
 import type { Goodbye } from "../protocol/packets";
 import type { State } from "../protocol/viewer";
 import { part } from "../ui/dom";
+import { Burst } from "./burst";
 import { Chrome } from "./chrome";
 import { Connection, type Watcher } from "./connection";
 import { wireControls } from "./controls";
@@ -18,6 +19,7 @@ import { scrollByTouch } from "./touch";
 
 // Focus and mouse reports are not typing, so they take the lease from nobody.
 const PASSIVE = /^\x1b\[(?:[IO]$|<|M)/;
+const KEYS_LOST = "Some of your keys may not have arrived. Pause, and check the line before you press Enter.";
 
 /** A title and advice, for each reason that the relay may give. */
 export type Refusals = Record<string, [string, string]>;
@@ -48,6 +50,7 @@ export class SessionView implements Watcher {
     private readonly keys: SessionKeys,
     viewerName: string,
     private readonly refusals = LINK_REFUSALS,
+    private readonly burst = new Burst(),
   ) {
     const { terminal } = this.screen;
     const pane = part(root, "pane");
@@ -61,6 +64,7 @@ export class SessionView implements Watcher {
   }
 
   close(): void {
+    if (this.connection.viewer?.keysInDoubt) this.burst.lose();
     this.connection.close();
     this.echo.clear();
     this.layout.close();
@@ -80,7 +84,7 @@ export class SessionView implements Watcher {
     this.echo.clear();
     this.screen.snapshot(size, data, skipped > 0);
     if (skipped) {
-      this.skipped = skipped + (part(this.root, "notice").hidden ? 0 : this.skipped);
+      this.skipped = skipped + (this.chrome.notice.startsWith("Skipped") ? this.skipped : 0);
       const amount =
         this.skipped < 1e6 ? `${Math.ceil(this.skipped / 1e3)} kB` : `${(this.skipped / 1e6).toFixed(1)} MB`;
       this.chrome.notify(`Skipped ${amount} of output to keep up. The screen is current.`, true);
@@ -92,7 +96,7 @@ export class SessionView implements Watcher {
   }
 
   stateChanged(state: State): void {
-    this.chrome.enter("live");
+    this.goLive();
     this.chrome.show(state);
     if (!state.was_mine) this.echo.clear();
   }
@@ -106,10 +110,10 @@ export class SessionView implements Watcher {
     this.echo.measured(milliseconds);
   }
 
-  reconnecting(inputWasCut: boolean): void {
+  reconnecting(keysInDoubt: boolean): void {
     this.echo.clear();
     this.chrome.enter("reconnecting", "The connection was lost. Reconnecting; the program keeps running.");
-    if (inputWasCut) this.chrome.notify("The connection was lost during a paste. Its rest was not sent.", true);
+    if (keysInDoubt) this.burst.lose();
   }
 
   finished(exitCode: number | null): void {
@@ -123,6 +127,10 @@ export class SessionView implements Watcher {
       this.screen.terminal.reset();
       this.chrome.stop("closed", ...(this.refusals[reason] ?? ["The server refused this link", detail]));
     }
+  }
+
+  private goLive(): void {
+    this.chrome.enter("live", this.burst.needsChecking ? KEYS_LOST : "");
   }
 
   private end(phase: "finished" | "interrupted", what: string, advice: string): void {
@@ -152,6 +160,7 @@ export class SessionView implements Watcher {
     pane.addEventListener("click", () => this.keys.writeSecret && terminal.focus());
     part(root, "take").addEventListener("click", () => {
       this.connection.viewer?.command(Up.TAKE);
+      this.burst.restart();
       terminal.focus();
     });
     part(root, "release").addEventListener("click", () => this.connection.viewer?.command(Up.RELEASE));
@@ -169,21 +178,30 @@ export class SessionView implements Watcher {
     const { viewer } = this.connection;
     const state = viewer?.state;
     if (passive) {
-      if (state?.was_mine) viewer?.type(data);
+      if (state?.was_mine) viewer?.type(data, true);
       this.echo.clear(); // a click may have moved to a password field
-    } else if (!this.keys.writeSecret) {
+      return;
+    }
+    this.burst.pressed(data, Date.now());
+    if (!this.keys.writeSecret) {
       this.chrome.notify("You can only watch here. To type, ask the session's owner.");
     } else if (!viewer || !state) {
+      this.burst.lose();
       this.chrome.notify(
         `${this.chrome.phase === "finished" ? "The session is over" : "Not connected"}: that was not sent.`,
       );
-    } else if (state.holder !== null && !state.mine) {
-      this.chrome.notify(`${state.holder} has control. Take control to type.`);
+    } else if (viewer.otherHolder) {
+      this.burst.refuse();
+      this.chrome.notify(`${viewer.otherHolder} has control. Take control to type.`);
     } else if (viewer.queuedInput + data.length > MAX_PASTE) {
       this.chrome.notify(`A paste can be ${MAX_PASTE >> 20} MiB at most. Nothing was sent.`, true);
     } else {
-      viewer.type(data);
-      this.echo.typed(new TextDecoder().decode(data));
+      const hadWarning = this.burst.needsChecking;
+      if (this.burst.admits(data)) {
+        viewer.type(data);
+        this.echo.typed(new TextDecoder().decode(data));
+      }
+      if (hadWarning !== this.burst.needsChecking && viewer.mayType) this.goLive();
     }
   }
 }

@@ -1,4 +1,5 @@
 // Forms and dialogs whose work is done by a script.
+// Each has method="dialog", so that one submitted before its handler is there sends nothing to the server.
 
 import { element, fill, instance, part } from "./dom";
 import { Cancelled, describe } from "./errors";

@@ -18,7 +18,7 @@ from tests.rig.browser import PHONE, script
 from tests.rig.people import PASSPHRASE
 from tests.rig.proxies import Wire
 from tests.rig.services import Postgres
-from tests.rig.stack import wait_for
+from tests.rig.stack import stored_in, wait_for
 
 
 def account_of(machine):
@@ -78,7 +78,7 @@ def test_an_agent_reads_rows_from_postgresql_and_the_password_is_nowhere(
     tab.page.get_by_text("Run succeeded").click()
     tab.says("(300 rows)")
 
-    files = [file.read_bytes() for home in (server.home, laptop.home) for file in home.rglob("*") if file.is_file()]
+    files = [stored_in(server.home, laptop.home)]
     seen = [*files, wire.everything(), *(each.encode() for each in (*client.results, *sent, tab.page.content()))]
     assert b"host/drafts" in wire.everything()
     assert not any(password.encode() in each for each in seen)
@@ -113,6 +113,19 @@ def test_the_approver_sees_all_of_a_command_and_a_quorum_releases_only_at_its_en
     second.says(f"Approved by {owner.name}")
     second.press("Approve once")
     assert client.outcome(draft)[1].endswith("END [REDACTED]\n")
+
+
+def test_a_draft_opens_after_a_failed_fetch_and_its_age_keeps_up(owner, teammate, laptop, connect_agent, visit):
+    owner.keep("prod-db", SECRET, [owner, teammate])
+    tab = visit(teammate, "/credentials/")
+    connect_agent(laptop).ask("true", credential_slots=[slot()])
+    tab.page.clock.install()
+    tab.page.route("**/roster/*", lambda route: route.abort(), times=1)
+    with tab.page.expect_event("requestfailed", lambda request: "/roster/" in request.url):
+        tab.press("Inbox")
+    tab.says("Approve once")
+    tab.page.clock.fast_forward("03:00")
+    tab.says("min ago")
 
 
 def test_a_policy_that_someone_rewrote_releases_nothing(server, owner, teammate, laptop, connect_agent, visit):

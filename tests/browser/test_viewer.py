@@ -5,10 +5,11 @@ import sys
 import pytest
 
 from shellboard.protocol.encoding import from_base64, to_base64
+from shellboard.protocol.messages import Up
 from tests.rig import streams
 from tests.rig.browser import script
 from tests.rig.proxies import Meddler, Wire
-from tests.rig.stack import BASH, is_running, wait_for
+from tests.rig.stack import BASH, is_running, stored_in, wait_for
 
 PRETEND_GPU = """
 const real = WebGL2RenderingContext.prototype.getParameter;
@@ -43,7 +44,9 @@ def test_vim_edits_a_file_and_a_late_joiner_gets_the_shell_back(machine, browse)
     late = browse(session["view_url"])
     late.sees(r"(?s)^hell-o\n~.*INSERT")
     tab.page.keyboard.press("Escape")
-    tab.type(":wq\necho saved$?\n")
+    tab.type(":wq\n")
+    tab.sees(r"^\$ vim -u NONE -N note.txt\n(?s:.*)^\$$")  # vim discards what was typed ahead
+    tab.type("echo saved$?\n")
     late.sees(r"^\$ vim -u NONE -N note.txt(?s:.*)^saved0")
     assert (machine.home / "note.txt").read_text() == "hell-o\n"
 
@@ -72,12 +75,14 @@ def test_a_real_agents_screen_is_right_for_a_late_joiner(machine, browse, watch,
 
 
 def test_webgl_draws_the_terminal_where_there_is_a_gpu(machine, browse):
-    tab = browse(machine.run(*BASH)["share_url"], before=PRETEND_GPU).reaches("live")
+    script = r"printf '\033[?25lready\n'; until [ -e go ]; do sleep 0.05; done; printf '漢✅'; cat"
+    tab = browse(machine.run("sh", "-c", script)["view_url"], before=PRETEND_GPU).reaches("live")
     tab.page.wait_for_selector(".xterm-screen canvas")
-    blank = tab.part("pane").screenshot()
-    tab.type("printf '漢✅'; read\n")
+    tab.sees("ready")
+    before = tab.part("pane").screenshot()
+    (machine.home / "go").touch()
     wait_for(lambda: tab.terminal("[t.buffer.active.cursorY, t.buffer.active.cursorX]") == [1, 4])
-    wait_for(lambda: tab.part("pane").screenshot() != blank)
+    wait_for(lambda: tab.part("pane").screenshot() != before)
 
 
 def test_a_reload_or_a_late_join_never_types_into_the_program(machine, browse, recorder):
@@ -225,6 +230,43 @@ def test_a_browsers_link_that_dies_silently_resumes_with_no_gap_or_repeat(machin
     assert not tab.part("notice").is_visible()
 
 
+def test_the_end_of_a_command_never_arrives_without_its_middle(machine, server, browse, cleanup, recorder):
+    cleanup((wire := Wire(server.port)).close)
+    tab = browse(machine.run(*recorder.command())["share_url"].replace(server.url, wire.url)).reaches("live")
+    tab.sees("ready")
+    tab.page.clock.set_fixed_time(1000)
+    tab.type("rm -r ")
+    tab.sees("got 6")
+    wire.go_silent()
+    tab.type("build")
+    wire.come_back()
+    wire.hang_up()
+    tab.says("keys may not have arrived")
+    tab.says("Nobody has control")
+    tab.type("/tmp\r")
+    tab.page.clock.set_fixed_time(1002)
+    tab.type("x\r")
+    tab.sees("got 8")
+    assert (recorder.read(), tab.part("explanation").text_content()) == (b"rm -r x\r", "")
+
+
+def test_the_end_of_a_command_is_held_back_if_its_start_was_refused(machine, browse, watch, recorder):
+    link = machine.run(*recorder.command())["share_url"]
+    (holder := watch(link, name="Holder").joined()).viewer.command(Up.TAKE)
+    (tab := browse(link)).says("Holder has control")
+    tab.sees("ready")
+    tab.page.clock.set_fixed_time(1000)
+    tab.type("echo ")
+    holder.viewer.command(Up.RELEASE)
+    tab.says("Nobody has control")
+    tab.type("rm -r build\r")
+    tab.says("keys may not have arrived")
+    tab.press("Take control")
+    tab.type("!")
+    tab.sees("got 1")
+    assert recorder.read() == b"!"
+
+
 def test_a_machine_that_vanishes_shows_as_offline_then_interrupted(machine, browse):
     tab = browse(machine.run(*BASH)["share_url"]).reaches("live")
     os.kill(broker := machine.broker_pid, 9)
@@ -261,7 +303,7 @@ def test_a_marker_appears_nowhere_on_the_server(own_server, new_machine, browse,
     server.manage("backup", backup := machine.home / "backup")  # all rows, of either database
     files = [
         gzip.decompress(backup.read_bytes()),
-        *(path.read_bytes() for path in server.home.rglob("*") if path.is_file()),
+        stored_in(server.home),
     ]
     assert any(session["session_id"].encode() in content for content in files)
     fragment = session["share_url"].partition("#")[2].split("~")

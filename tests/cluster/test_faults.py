@@ -4,9 +4,9 @@ import os
 import signal
 import sys
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, suppress
-from itertools import count
 from random import Random
 
 import pytest
@@ -14,6 +14,7 @@ import requests
 from websockets.exceptions import WebSocketException
 
 from shellboard.protocol import ProtocolError
+from shellboard.protocol.messages import Up
 from shellboard.protocol.packets import Goodbye
 from tests.approvals.conftest import SECRET, slot
 from tests.rig.stack import wait_for
@@ -54,6 +55,7 @@ class Follower:
 
     def _follow(self):
         with closing(self._connect()) as watcher:
+            self._heard_at = time.monotonic()
             try:
                 while not self.stopped.is_set():
                     self._take(watcher)
@@ -61,26 +63,53 @@ class Follower:
                 self.accounted += watcher.received + sum(watcher.gaps)
 
     def _take(self, watcher):
-        watcher.viewer.receive(watcher.socket.recv(5))
+        with suppress(TimeoutError):  # a person types on into a stalled link
+            watcher.viewer.receive(watcher.socket.recv(0.05))
+            self._heard_at = time.monotonic()
+        if time.monotonic() - self._heard_at > 5:
+            raise TimeoutError
         if watcher.viewer.offset is not None:
             self.offset = watcher.viewer.offset
             self.first = self.offset if self.first is None else self.first
             self._step(watcher)
 
 
+class Keyboard:
+    """Types a number twenty times a second while it has the lease, and notes those that it was told had arrived."""
+
+    def __init__(self):
+        self.count, self.vouched_for = 0, set()
+        self._viewer, self._due = None, 0.0
+
+    def step(self, watcher):
+        viewer = watcher.viewer
+        if viewer is not self._viewer:
+            self._viewer, self._ends, self._sent = viewer, {}, 0
+        for number in [number for number, end in self._ends.items() if end <= viewer.input_done]:
+            self.vouched_for.add(number)
+            del self._ends[number]
+        if not viewer.may_type or time.monotonic() < self._due:
+            return
+        self._due = time.monotonic() + 0.05
+        if not viewer.state.mine:
+            viewer.command(Up.TAKE)
+            return
+        self.count += 1
+        self._sent += len(line := b"%d\n" % self.count)
+        self._ends[self.count] = self._sent
+        viewer.type(line)
+
+
 @pytest.mark.timeout(120 + 60 * FAULTS)
 def test_nothing_is_lost_or_doubled(cluster, owner, laptop, connect_agent, cleanup):
-    random, numbers, typed = Random(SEED), count(), laptop.home / "typed"
+    random, keyboard, typed = Random(SEED), Keyboard(), laptop.home / "typed"
     counter = laptop.run(sys.executable, "-c", COUNTER)
     sink = laptop.run("sh", "-c", "stty -echo; touch typed; while echo; do sleep 0.05; done & exec cat >> typed")
     owner.keep("prod-db", SECRET)
     client, session_id = connect_agent(laptop), counter["session_id"]
-    typed_at = set()
 
-    def type_a_number(watcher):
-        if watcher.viewer.may_type and watcher.viewer.offset not in typed_at:
-            typed_at.add(watcher.viewer.offset)
-            watcher.viewer.type(b"%d\n" % next(numbers))
+    def arrived():
+        return [int(line) for line in typed.read_text().split()]
 
     def status_of(method, route, body=None):
         with suppress(requests.RequestException):
@@ -95,7 +124,7 @@ def test_nothing_is_lost_or_doubled(cluster, owner, laptop, connect_agent, clean
 
     wait_for(typed.exists)
     reader = Follower(Counting, counter["view_url"], cluster.plainly)
-    typist = Follower(Watcher, sink["share_url"], cluster.plainly, type_a_number)
+    typist = Follower(Watcher, sink["share_url"], cluster.plainly, keyboard.step)
     cleanup((pool := ThreadPoolExecutor(4)).shutdown)
     following = [pool.submit(each.run) for each in (reader, typist)]
     for each in (reader, typist):
@@ -136,9 +165,11 @@ def test_nothing_is_lost_or_doubled(cluster, owner, laptop, connect_agent, clean
     for each, future in zip((reader, typist), following, strict=True):
         each.stopped.set()
         future.result()
-    keys = [int(line) for line in typed.read_text().split()]
+    assert keyboard.vouched_for
+    wait_for(lambda: keyboard.vouched_for <= set(arrived()), lambda: keyboard.vouched_for - set(arrived()))
+    keys = arrived()
     assert keys == sorted(set(keys))
     assert reader.accounted == reader.offset - reader.first
     assert (laptop.home / "ran").read_text().split() == [str(number) for number in range(FAULTS)]
     assert [owner.session(each["session_id"])["presence"] for each in (counter, sink)] == ["online"] * 2
-    print(f"{reader.accounted} bytes followed; {len(keys)} of {next(numbers)} typed lines arrived, each once")
+    print(f"{reader.accounted} bytes followed; {len(keys)} of {keyboard.count} typed lines arrived, each once")

@@ -93,14 +93,16 @@ def test_a_rolling_restart_and_the_loss_of_redis_cost_a_viewer_only_a_reconnect(
 
     def is_answered(number):
         if f"\n{number}x" not in tab.text() and tab.page.locator("[data-phase=live]").count():
+            tab.page.keyboard.press("Control+C")  # gives up a line that the break cut
             tab.type(f"echo {number}x\n")
         return f"\n{number}x" in tab.text()
 
-    for number, part in enumerate([*cluster.nodes, cluster.redis]):
+    tab.reaches("live")
+    for number, part in enumerate([cluster.redis, *cluster.nodes]):  # Redis first, while it still joins the two
         part.kill()
         part.start()
         cluster.ready()
-        wait_for(lambda number=number: is_answered(number), tab.text)
+        wait_for(lambda number=number: is_answered(number), tab.text, pause=0.5)
     assert (owner.session(session_id)["presence"], owner.granted(session_id)) == ("online", {"summaries"})
     assert not tab.part("notice").get_by_text("Skipped").is_visible()
 

@@ -1,6 +1,8 @@
 import termios
 
+from shellboard.cli.viewer.burst import Burst
 from shellboard.protocol.messages import Size, Up
+from tests.rig.proxies import Wire
 from tests.rig.stack import BASH, is_running, wait_for
 
 DETACH = "\x1dd"
@@ -26,7 +28,7 @@ def test_foreground_shows_a_quick_commands_output_and_passes_on_its_status(machi
     window = console(machine, "run", "--foreground", "--", "sh", "-c", "seq 300; exit 9")
     assert window.exit_status() == 9
     assert [line for line in window.lines() if line.isdigit()] == [str(n) for n in range(1, 301)]
-    assert "link" not in window.text()
+    assert "link" not in "".join(window.lines())
 
 
 def test_detaching_leaves_the_process_running_and_the_terminal_clean(machine, console):
@@ -85,10 +87,7 @@ def test_a_link_opens_the_same_session_from_another_machine(machine, new_machine
     window.sees(r"(?s)^first.*Laptop has control · cropped to fit · \d+ ms")
     window.type("x")
     window.sees("Ctrl-] t takes it")
-    window.type("\x1dt")
-    holder.until(lambda: not holder.state.mine)
-    wait_for(lambda: window.type("\r") or window.text().count("$") > 2)
-    window.type("stty size; exit 4\r")
+    window.type("\x1dtstty size; exit 4\r")  # with no wait for the lease
     assert window.exit_status() == 4
     assert "24 120" in window.text()
 
@@ -133,6 +132,32 @@ def test_an_attached_terminal_survives_the_servers_restart(own_server, new_machi
     window.sees("^42")
     machine.stop()
     assert window.exit_status() != 0
+
+
+def test_keys_typed_into_a_dead_link_are_reported_when_it_is_back(machine, server, console, cleanup):
+    cleanup((wire := Wire(server.port)).close)
+    window = console(machine, "attach", machine.run(*BASH)["share_url"].replace(server.url, wire.url))
+    window.sees("has control")
+    wire.go_silent()
+    window.type("lost")
+    wire.come_back()
+    wire.hang_up()
+    window.sees("Some keys may not have arrived")
+    wait_for(lambda: window.type("\r") or "Ctrl-] menu" in window.text(), window.text, pause=1.2)  # a person's pause
+
+
+def test_the_rest_of_a_cut_burst_waits_for_a_pause_or_ctrl_c():
+    def press(keys, at):
+        burst.pressed(keys, at)
+        return burst.admits(keys), burst.needs_checking
+
+    burst = Burst()
+    assert press(b"r", 10) == (True, False)
+    burst.refuse()
+    assert [press(b"\r", at) for at in (10.9, 11.8, 12.7)] == [(False, True)] * 3
+    assert [press(b"m", 13.8), press(b"\r", 13.9)] == [(True, True), (True, False)]
+    burst.lose()
+    assert press(b"\x03", 14) == (True, False)
 
 
 def test_a_session_cannot_be_attached_inside_itself(machine, console):

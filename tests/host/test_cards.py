@@ -4,7 +4,7 @@ from pathlib import Path
 from tests.conftest import SHARED
 from tests.rig.puppet import Puppet
 from tests.rig.push_service import PushService
-from tests.rig.stack import wait_for
+from tests.rig.stack import stored_in, wait_for
 
 WAITING = "waiting_for_input"
 
@@ -36,7 +36,7 @@ def test_a_card_follows_an_agents_turns_prompts_and_conversations(server, owner,
     laptop.cli("kill", claude.id)
     assert owner.card(claude.id)["state"] == "finished"
     assert not Path(claude.environment["SHELLBOARD_HOOK_FILE"]).parent.exists()
-    assert not any(b"first-marker" in file.read_bytes() for file in server.home.rglob("*") if file.is_file())
+    assert b"first-marker" not in stored_in(server.home)
 
 
 def test_a_reply_that_reaches_the_file_after_the_signal_is_still_shown(owner, agent):

@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from shellboard import __version__
-from tests.rig.stack import BASH, free_port, is_running, wait_for
+from tests.rig.stack import BASH, free_port, is_running, stored_in, wait_for
 
 
 def test_run_prints_both_links_and_list_and_link_find_the_session_by_prefix(machine):
@@ -106,7 +106,7 @@ def test_the_brokers_files_are_owner_only_and_hold_no_key_or_argument(machine):
     session = machine.run("sh", "-c", "cat # private-argument", umask=0)
     for path in [*machine.home.glob("*"), machine.home / "broker/socket", *machine.home.glob("sessions/*")]:
         assert stat.S_IMODE(path.stat().st_mode) & 0o077 == 0, path
-    stored = "".join(path.read_text() for path in machine.home.rglob("*") if path.is_file())
+    stored = stored_in(machine.home).decode()
     assert not any(text in stored for text in ["private-argument", *session["share_url"].split("#")[1].split("~")])
 
 
@@ -137,8 +137,8 @@ def test_kill_ends_the_whole_process_tree_and_nothing_else(machine, watch):
     assert machine.cli("kill", session["session_id"]).stdout.startswith("Ended sh")
     assert not any(map(is_running, pids))
     assert watcher.until(lambda: watcher.viewer.finished).state.exit_code == 137
-    goodbye = watch(session["view_url"]).goodbye()
-    assert (goodbye.reason, goodbye.exit_code) == ("ended", 137)
+    wait_for(lambda: watch(session["view_url"]).goodbye().reason == "ended")
+    assert watch(session["view_url"]).goodbye().exit_code == 137
     assert machine.row(other)["presence"] == "online"
     assert machine.cli("kill", session["session_id"]).stdout.startswith("Removed sh")
     assert len(machine.json("list", "--json")) == 1

@@ -66,6 +66,34 @@ def test_ctrl_c_does_not_wait_behind_a_paste_that_nobody_reads(machine, watch, l
     assert watcher.until(lambda: watcher.viewer.finished).state.exit_code == 130
 
 
+@pytest.mark.parametrize("ending", [b"", b"\x1b[201~"], ids=["cut", "whole"])
+def test_a_paste_ends_once_when_its_sender_leaves(machine, watch, recorder, ending):
+    link = machine.run(*recorder.command(wait_for_go=True))["share_url"]
+    first, second = watch(link), watch(link).joined()
+    first.sees("ready")
+    first.type((paste := b"\x1b[200~" + b"a" * 40_000) + ending)
+    first.round_trip()
+    first.close()
+    second.until(lambda: second.state.turn and second.state.holder is None)
+    recorder.go()
+    second.sees(f"got {len(paste) + 6}")
+    second.type("!")
+    wait_for(lambda: recorder.read().endswith(b"!"))
+    assert recorder.read() == paste + b"\x1b[201~!"
+
+
+def test_keys_are_in_doubt_until_the_terminal_has_taken_them(machine, watch, recorder):
+    watcher = watch(machine.run(*recorder.command(wait_for_go=True))["share_url"])
+    watcher.sees("ready")
+    watcher.joined().viewer.type(b"\x1b[I", is_report=True)
+    assert not watcher.viewer.keys_in_doubt
+    watcher.type(b"x" * 60_001)
+    watcher.round_trip()
+    assert watcher.viewer.keys_in_doubt
+    recorder.go()
+    watcher.until(lambda: not watcher.viewer.keys_in_doubt)
+
+
 def test_input_queued_by_someone_who_lost_the_lease_is_dropped(machine, watch, recorder):
     link = machine.run(*recorder.command(wait_for_go=True))["share_url"]
     first, second = watch(link), watch(link).joined()
@@ -197,8 +225,15 @@ def test_a_viewer_left_behind_by_a_flood_gets_pictures_and_then_the_true_screen(
     watcher = watch(link).joined()
     watcher.type("seq 1000000000 | tee flood\r")
     flood = machine.home / "flood"
-    wait_for(lambda: flood.exists() and flood.stat().st_size > 5_000_000)
-    watcher.until(lambda: watcher.viewer.offset is None)
+    wait_for(flood.exists)
+
+    def fall_behind():
+        """If the flood happens to pause as the viewer catches up, it follows the stream again."""
+        size = flood.stat().st_size
+        wait_for(lambda: flood.stat().st_size > size + 5_000_000)
+        return watcher.until(lambda: watcher.viewer.offset is None or watcher.viewer.offset > size + 10_000_000)
+
+    wait_for(lambda: fall_behind().viewer.offset is None)
     shown = int(watcher.sees(r"^\d+$")[0])
     watcher.until(lambda: int(re.search(r"^\d+$", watcher.screen.text(), re.MULTILINE)[0]) > shown)
     watcher.viewer.type(b"\x03")

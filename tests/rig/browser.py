@@ -65,12 +65,14 @@ class Tab:
 
     def press(self, name):
         """The button or link of that name, in the topmost dialog if one is open."""
+        self.page.wait_for_load_state()  # a click that led here did not wait for the page's script
         dialogs = self.page.locator("dialog[open]")
         scope = dialogs.last if dialogs.count() else self.page
         named = {"name": name, "exact": True}
         scope.get_by_role("button", **named).or_(scope.get_by_role("link", **named)).first.click()
 
     def fill(self, fields):
+        self.page.wait_for_load_state()
         for label, value in fields.items():
             self.page.get_by_label(label, exact=True).locator("visible=true").last.fill(value)
 

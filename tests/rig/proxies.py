@@ -41,11 +41,14 @@ class Wire:
         """For new connections. The old ones stay dead."""
         self._is_down = False
 
-    def close(self):
-        for end in (self._listener, *self._sockets):
+    def hang_up(self, *also):
+        for end in (*also, *self._sockets):
             with suppress(OSError):
                 end.shutdown(socket.SHUT_RDWR)
             end.close()
+
+    def close(self):
+        self.hang_up(self._listener)
 
     def _accept(self):
         with suppress(OSError):

@@ -25,6 +25,7 @@ ROOT = Path(__file__).resolve().parents[2]
 SHELLBOARD = str(Path(sys.executable).with_name("shellboard"))
 BASH = ("bash", "--norc", "--noprofile")
 PATIENCE = float(os.environ.get("PATIENCE", 40))  # seconds; less makes a failing test fail sooner
+_NO_ANSWER_YET = "it has not answered yet"
 _COPY = """if True:
     import secrets
     from sessions_app.models import Session
@@ -61,6 +62,16 @@ def is_running(pid: int) -> bool:
     with suppress(psutil.NoSuchProcess):
         return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
     return False
+
+
+def stored_in(*homes: Path) -> bytes:
+    """Every file's bytes. SQLite's journal and half-written files come and go."""
+    contents = []
+    for file in (file for home in homes for file in home.rglob("*") if file.is_file()):
+        with suppress(FileNotFoundError):
+            contents.append(file.read_bytes())
+    assert contents
+    return b"\n".join(contents)
 
 
 def environment(home: Path, **extra: str) -> dict[str, str]:
@@ -148,7 +159,10 @@ class Machine:
         return json.loads(result.stdout)
 
     def run(self, *command: str, flags: tuple[str, ...] = (), **options: Any) -> dict[str, Any]:
-        return dict(self.json("run", "--json", *flags, "--", *command, **options))
+        session = dict(self.json("run", "--json", *flags, "--", *command, **options))
+        if session["server_problem"] == _NO_ANSWER_YET:  # `run` waits only briefly for a busy server
+            wait_for(lambda: self.row(session)["server_problem"] != _NO_ANSWER_YET)
+        return session
 
     def row(self, session: dict[str, Any]) -> dict[str, Any]:
         return next(row for row in self.json("list", "--json") if row["session_id"] == session["session_id"])

@@ -53,6 +53,7 @@ def test_a_backup_moves_from_sqlite_to_postgresql_and_back_with_nothing_lost(own
     [
         ({"REDIS_URL": "redis://127.0.0.1:1"}, "must share DATABASE_URL and SHELLBOARD_SECRET_KEY"),
         ({"DATABASE_URL": "mysql://x"}, "must start with postgres://"),
+        ({"DATABASE_URL": "postgres:///app?host=/nowhere"}, "Check DATABASE_URL"),
         ({"SHELLBOARD_DEBUG": "true", "SHELLBOARD_SERVER": "https://board.test"}, "Unset it"),
         ({"SHELLBOARD_TRUSTED_PROXIES": "0.0.0.0/0"}, "Name only your proxies"),
     ],
@@ -73,12 +74,15 @@ def test_a_log_line_is_json_with_no_token_or_query():
 
 
 @pytest.mark.parametrize("database", [lambda: "", lambda: shared_postgres().new_database()], ids=["sqlite", "postgres"])
-def test_a_second_server_without_redis_does_not_start(own_server, database):
+def test_a_second_server_without_redis_neither_starts_nor_migrates(own_server, database):
     first = own_server(DATABASE_URL=database())
+    first.manage("migrate", "sessions_app", "0003")
+    applied = first.sql("SELECT count(*) FROM django_migrations")
     second = subprocess.run(
         [SHELLBOARD, "serve", "--port", "0"], env=first.environment, capture_output=True, timeout=60
     )
     assert (second.returncode, b"Another server uses this database" in second.stderr) == (1, True)
+    assert first.sql("SELECT count(*) FROM django_migrations") == applied
 
 
 def test_a_backup_that_fails_leaves_no_file(own_server, tmp_path):

@@ -111,3 +111,15 @@ def test_manage_py_migrates_checks_and_makes_a_superuser(tmp_path):
     superuser = ["createsuperuser", "--no-input", "--username", "operator", "--email", "operator@example.com"]
     for arguments in (["migrate"], ["check", "--fail-level", "WARNING"], superuser):
         subprocess.run([sys.executable, ROOT / "manage.py", *arguments], env=settings, check=True)
+
+
+def test_no_form_can_put_its_fields_in_a_url():
+    """A browser's default is GET, which would hand the server a secret that was typed before the script ran."""
+    forms = {
+        (str(file.relative_to(ROOT)), tag)
+        for file in (ROOT / "templates").rglob("*.html")
+        for tag in re.findall(r"<form\b[^>]*>", file.read_text())
+    }
+    assert [name for name, tag in forms if not re.search('method="(post|dialog)"', tag)] == [
+        "templates/admin/search_form.html"
+    ]

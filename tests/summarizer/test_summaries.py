@@ -16,7 +16,7 @@ from shellboard.summarizer.model import Model
 from shellboard.summarizer.web import fetch_json
 from tests.model.cases import INJECTIONS
 from tests.rig.enclave import AUDIENCE, DIGEST, RunningSummarizer, saying
-from tests.rig.stack import ROOT, free_port, wait_for
+from tests.rig.stack import ROOT, free_port, stored_in, wait_for
 
 EXITING = ("sh", "-c", "echo epoch-marker; echo API_TOKEN=hunter2")
 
@@ -53,8 +53,7 @@ def test_chromium_shows_a_summary_that_neither_server_nor_host_could_open(
         "json_schema",
     )
     assert laptop.json("preview", session_id, "--json")["summary"] == "epoch-marker · API_TOKEN=[REDACTED]"
-    files = (file for home in (server.home, laptop.home) for file in home.rglob("*") if file.is_file())
-    assert not any(b"loss-marker" in file.read_bytes() for file in files)
+    assert b"loss-marker" not in stored_in(server.home, laptop.home)
     assert [set(body) for _, body in summarizer.launcher.requests] == [{"audience", "token_type", "nonces"}]
     laptop.cli("link", session_id, "--rotate")
     wait_for(lambda: len(model.requests) == 2)

@@ -9,6 +9,7 @@ import time
 from typing import NamedTuple
 
 from shellboard.cli.viewer import console
+from shellboard.cli.viewer.burst import Burst
 from shellboard.cli.viewer.canvas import Canvas
 from shellboard.cli.viewer.connections import Connect
 from shellboard.protocol.keys import SessionKeys
@@ -24,6 +25,8 @@ _PING_SECONDS = 2
 _NOTICE_SECONDS = 5
 _FRAME_WAIT = 0.1  # for a program to finish a synchronized update
 _KEY = re.compile(rb"\x1b(?:\[[0-?]*[@-~]|O.)|.", re.DOTALL)
+_REPORTS = re.compile(rb"(?:\x1b\[(?:[IO]|<[\d;]*[Mm]|M...))+", re.DOTALL)  # of the focus and the mouse
+_KEYS_LOST = "Some keys may not have arrived. Pause, and check the line before Enter"
 _FINAL: dict[str, str] = {
     Reason.UNKNOWN_SESSION: "The server does not know this session. Check the link.",
     Reason.WRONG_KEY: "This link's key is wrong, or the links were rotated. Ask for a new one.",
@@ -57,6 +60,7 @@ class Attachment:
         self._notice = ("", 0.0)
         self._typed_ahead: bytearray | None = bytearray()
         self._last_keys = b""
+        self._burst = Burst()
         self._paint_timer: asyncio.TimerHandle | None = None
         self._painted_at = self._next_paint_at = 0.0
         self._in_menu = self._showing_links = self._in_paste = self._dropping_paste = False
@@ -100,6 +104,8 @@ class Attachment:
         self._dropping_paste |= self._in_paste and state.holder is not None and not state.mine
 
     def host_offline(self) -> None:
+        if self._typed_ahead:
+            self._burst.lose()
         self._trouble, self._typed_ahead = "The machine is offline; waiting for it", None
 
     async def _stay_connected(self) -> None:
@@ -117,6 +123,8 @@ class Attachment:
                     self._end(Outcome(1, f"Cannot reach the server: {one_line(describe(error), 200)}."))
             if self._trouble is None:
                 waits = pauses()
+                if self._viewer and self._viewer.keys_in_doubt:
+                    self._burst.lose()
             self._trouble = "Reconnecting"
             self._repaint()
             await asyncio.sleep(next(waits))
@@ -187,9 +195,15 @@ class Attachment:
             console.write(self._canvas.cover([*self._links, "Press any key to go back."]))
         elif key in (b"t", b"r") and self._viewer:
             self._viewer.command(Up.TAKE if key == b"t" else Up.RELEASE)
+            self._burst.restart()
 
     def _type(self, data: bytes) -> None:
         viewer = self._viewer
+        if _REPORTS.fullmatch(data):
+            if viewer and not self._trouble:
+                viewer.type(data, is_report=True)
+            return
+        self._burst.pressed(data, time.monotonic())
         if data == b"\x03" and (self._trouble or not self._keys.write_secret):
             self._end(DETACHED)
         elif not self._keys.write_secret:
@@ -197,13 +211,15 @@ class Attachment:
         elif self._typed_ahead is not None:
             self._typed_ahead += data
         elif self._trouble or not viewer or not viewer.state:
+            self._burst.lose()
             self._notify("Not connected: that input was not sent")
-        elif viewer.state.holder and not viewer.state.mine and not self._is_local:
-            self._notify(f"{one_line(viewer.state.holder)} has control. Ctrl-] t takes it")
+        elif viewer.other_holder and not self._is_local:
+            self._burst.refuse()
+            self._notify(f"{one_line(viewer.other_holder)} has control. Ctrl-] t takes it")
         elif viewer.queued_input + len(data) > MAX_PASTE:
             self._dropping_paste = self._in_paste
             self._notify(f"Over {MAX_PASTE >> 20} MiB of input is waiting: the rest was not sent")
-        else:
+        elif self._burst.admits(data):
             viewer.type(data)
 
     def _resized(self) -> None:
@@ -248,6 +264,8 @@ class Attachment:
             return self._notice[0]
         if self._trouble or not state or not self._viewer:
             return f"{self._trouble}… Ctrl-C leaves"
+        if self._burst.needs_checking:
+            return _KEYS_LOST
         holder = "you have" if state.mine else f"{one_line(state.holder or 'nobody')} has"
         parts = ["Ctrl-] menu", one_line(state.name), f"{holder} control"]
         parts += ["view only"] * (not self._keys.write_secret) + ["cropped to fit"] * self._canvas.is_cropped
