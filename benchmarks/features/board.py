@@ -27,7 +27,7 @@ def measure(stage: Stage) -> Figures:
         yield f"Board of {count:,}: first cards, ms", timed(partial(load, 10), 5)
         yield f"Board of {count:,}: load, ms", timed(partial(load, count), 5)
         if page.locator(".tile").filter(has_text="accepts leap days").count() != count - 1:
-            raise BenchmarkError("not every card was opened")
+            raise BenchmarkError(f"a card was not opened: {page.locator('.tile').first.inner_text()!r}")
         yield (
             f"Board of {count:,}: a key in the search, ms",
             [page.evaluate(_SEARCH, text) for text in ("job-1", "") * 5],

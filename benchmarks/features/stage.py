@@ -23,7 +23,8 @@ _GIVE_CARDS = """if True:
     from shellboard.protocol.identity import Identity
     machine, at, rows = Identity.load({!r}), int(time.time() * 1000), []
     for session in Session.objects.filter(envelope=None, presence="offline").select_related("owner__vault"):
-        vault, ids = session.owner.vault, dict(session=session.pk, owner=session.owner.username, generation=0)
+        vault, ids = session.owner.vault, dict(session=session.pk, owner=str(session.owner))
+        ids["generation"] = session.generation
         card = dict(state="idle", source="Claude Code", title=f"Mend {{session.name}}", folder="api", branch="main")
         card["summary"] = f"The parser of {{session.name}} now accepts leap days, and all of its tests pass. " * 2
         sealed = seal_card(vault.keys, card, "card", *ids.values())

@@ -10,6 +10,13 @@ import { Tile } from "./tile";
 const SUBJECT = "session.";
 const AT_ONCE = 60; // a screenful shows before the rest is decrypted
 
+/** Chromium draws nothing while decryptions keep finishing. A hidden tab has no frames, so there is a limit. */
+const painted = () =>
+  new Promise((resolve) => {
+    requestAnimationFrame(() => setTimeout(resolve));
+    setTimeout(resolve, 200);
+  });
+
 export class Board {
   readonly tiles = new Map<string, Tile>();
   private readonly filters: HTMLFormElement;
@@ -33,6 +40,7 @@ export class Board {
       (ids ?? []).map((id) => ["id", id]),
     );
     const gone = new Set(ids ?? this.tiles.keys());
+    const isFirstLoad = !this.tiles.size;
     const namesTeams = this.filters.elements.namedItem("team") !== null;
     const vault = await unlocked();
     for (let start = 0; start < sessions.length; start += AT_ONCE) {
@@ -43,7 +51,10 @@ export class Board {
         gone.delete(session.id);
       });
       await Promise.all(updates);
-      if (!start && sessions.length > AT_ONCE) this.arrange();
+      if (isFirstLoad && !start && sessions.length > 2 * AT_ONCE) {
+        this.arrange();
+        await painted();
+      }
     }
     for (const id of gone) this.tiles.delete(id);
     this.arrange();
