@@ -13,6 +13,7 @@ from pathlib import Path
 from benchmarks.build_log import build_log
 from benchmarks.features.stage import Figures, Stage, timed
 from tests.rig.mcp_client import McpClient
+from tests.rig.stack import wait_for
 
 _SECRETS = 20
 _COPIES = 40
@@ -64,7 +65,8 @@ def _seconds(client: McpClient, file: str) -> float:
     while not (done := Path(f"{file}.done")).exists():
         time.sleep(0.05)
     done.unlink()
-    return float(re.findall(r"^Took ([\d.]+)", client("terminal_screen", id=client.terminal)["text"], re.MULTILINE)[-1])
+    screen = partial(client, "terminal_screen", id=client.terminal)
+    return float(wait_for(lambda: re.search(r"^Took ([\d.]+)\n", screen()["text"], re.MULTILINE))[1])  # it may lag
 
 
 def _round_trips(stage: Stage, client: McpClient) -> Figures:

@@ -4,7 +4,7 @@ const PAUSE_MS = 1000;
 const [CTRL_C, ENTER] = [3, 13];
 
 export class Burst {
-  /** Until the line is entered or given up. */
+  /** Until the line is entered or given up, or they dismiss it. */
   needsChecking = false;
   private isCut = false;
   private lastKeyAt = 0;

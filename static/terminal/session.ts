@@ -42,6 +42,7 @@ export class SessionView implements Watcher {
   private readonly layout: Layout;
   private readonly connection: Connection;
   private hasOutput = false;
+  private hadControl = false;
   private skipped = 0;
 
   constructor(
@@ -96,6 +97,9 @@ export class SessionView implements Watcher {
   }
 
   stateChanged(state: State): void {
+    // Taking the lease back, even from this page's own dead link, discards what was typed ahead.
+    if (this.chrome.phase !== "live" && this.hadControl && this.connection.viewer?.otherHolder) this.burst.lose();
+    this.hadControl = state.mine;
     this.goLive();
     this.chrome.show(state);
     if (!state.was_mine) this.echo.clear();
@@ -130,7 +134,7 @@ export class SessionView implements Watcher {
   }
 
   private goLive(): void {
-    this.chrome.enter("live", this.burst.needsChecking ? KEYS_LOST : "");
+    this.chrome.enter("live", this.burst.needsChecking && this.keys.writeSecret ? KEYS_LOST : "");
   }
 
   private end(phase: "finished" | "interrupted", what: string, advice: string): void {
@@ -161,6 +165,11 @@ export class SessionView implements Watcher {
     part(root, "take").addEventListener("click", () => {
       this.connection.viewer?.command(Up.TAKE);
       this.burst.restart();
+      terminal.focus();
+    });
+    part(root, "checked").addEventListener("click", () => {
+      this.burst.needsChecking = false;
+      this.goLive();
       terminal.focus();
     });
     part(root, "release").addEventListener("click", () => this.connection.viewer?.command(Up.RELEASE));

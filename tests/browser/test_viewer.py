@@ -250,6 +250,19 @@ def test_the_end_of_a_command_never_arrives_without_its_middle(machine, server, 
     assert (recorder.read(), tab.part("explanation").text_content()) == (b"rm -r x\r", "")
 
 
+def test_a_typist_who_comes_back_to_find_the_lease_held_is_warned(machine, server, browse, watch, cleanup):
+    cleanup((wire := Wire(server.port)).close)
+    link = machine.run("cat")["share_url"]
+    (tab := browse(link.replace(server.url, wire.url)).reaches("live")).press("Take control")
+    tab.says("You have control")
+    wire.go_silent()
+    (other := watch(link).joined()).viewer.command(Up.TAKE)
+    other.until(lambda: other.state.mine)
+    wire.come_back()
+    wire.hang_up()
+    tab.says("keys may not have arrived")
+
+
 def test_the_end_of_a_command_is_held_back_if_its_start_was_refused(machine, browse, watch, recorder):
     link = machine.run(*recorder.command())["share_url"]
     (holder := watch(link, name="Holder").joined()).viewer.command(Up.TAKE)
@@ -261,6 +274,8 @@ def test_the_end_of_a_command_is_held_back_if_its_start_was_refused(machine, bro
     tab.says("Nobody has control")
     tab.type("rm -r build\r")
     tab.says("keys may not have arrived")
+    tab.press("Dismiss the warning")
+    assert not tab.page.locator(".explanation").first.is_visible()
     tab.press("Take control")
     tab.type("!")
     tab.sees("got 1")

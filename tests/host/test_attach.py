@@ -143,7 +143,8 @@ def test_keys_typed_into_a_dead_link_are_reported_when_it_is_back(machine, serve
     wire.come_back()
     wire.hang_up()
     window.sees("Some keys may not have arrived")
-    wait_for(lambda: window.type("\r") or "Ctrl-] menu" in window.text(), window.text, pause=1.2)  # a person's pause
+    window.type("x\x03")
+    window.sees("control")
 
 
 def test_the_rest_of_a_cut_burst_waits_for_a_pause_or_ctrl_c():

@@ -7,7 +7,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from shellboard.protocol.messages import Size, Up
+from shellboard.protocol.messages import INPUT_CHUNK, Size, Up
 from shellboard.protocol.packets import MAX_PACKET
 from shellboard.protocol.room import VIEWER_WINDOW
 from tests.rig.proxies import Wire
@@ -87,10 +87,13 @@ def test_keys_are_in_doubt_until_the_terminal_has_taken_them(machine, watch, rec
     watcher.sees("ready")
     watcher.joined().viewer.type(b"\x1b[I", is_report=True)
     assert not watcher.viewer.keys_in_doubt
-    watcher.type(b"x" * 60_001)
+    watcher.type(b"x" * 4 * INPUT_CHUNK)  # whole chunks, each of which is reported as soon as it counts
     watcher.round_trip()
     assert watcher.viewer.keys_in_doubt
     recorder.go()
+    watcher.until(lambda: not watcher.viewer.keys_in_doubt)
+    watcher.type("x")
+    assert watcher.viewer.keys_in_doubt
     watcher.until(lambda: not watcher.viewer.keys_in_doubt)
 
 

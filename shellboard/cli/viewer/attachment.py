@@ -26,7 +26,7 @@ _NOTICE_SECONDS = 5
 _FRAME_WAIT = 0.1  # for a program to finish a synchronized update
 _KEY = re.compile(rb"\x1b(?:\[[0-?]*[@-~]|O.)|.", re.DOTALL)
 _REPORTS = re.compile(rb"(?:\x1b\[(?:[IO]|<[\d;]*[Mm]|M...))+", re.DOTALL)  # of the focus and the mouse
-_KEYS_LOST = "Some keys may not have arrived. Pause, and check the line before Enter"
+_KEYS_LOST = "Some keys may not have arrived. Pause, and check the line · Ctrl-] menu"
 _FINAL: dict[str, str] = {
     Reason.UNKNOWN_SESSION: "The server does not know this session. Check the link.",
     Reason.WRONG_KEY: "This link's key is wrong, or the links were rotated. Ask for a new one.",
@@ -61,6 +61,7 @@ class Attachment:
         self._typed_ahead: bytearray | None = bytearray()
         self._last_keys = b""
         self._burst = Burst()
+        self._had_control = False
         self._paint_timer: asyncio.TimerHandle | None = None
         self._painted_at = self._next_paint_at = 0.0
         self._in_menu = self._showing_links = self._in_paste = self._dropping_paste = False
@@ -97,11 +98,16 @@ class Attachment:
             self._notify(f"Skipped {skipped / 1000:,.0f} kB of output to keep up")
 
     def state_changed(self, state: State) -> None:
-        self._trouble = None
+        is_anothers = bool(self._viewer and self._viewer.other_holder)
+        if self._trouble:
+            self._notice = ("", 0.0)  # it would hide the warning about lost keys
+            if self._had_control and is_anothers:
+                self._burst.lose()  # taking it back, even from its own dead link, discards what was typed ahead
+        self._trouble, self._had_control = None, state.mine
         ahead, self._typed_ahead = self._typed_ahead, None
         if ahead:
             self._type(bytes(ahead))
-        self._dropping_paste |= self._in_paste and state.holder is not None and not state.mine
+        self._dropping_paste |= self._in_paste and is_anothers
 
     def host_offline(self) -> None:
         if self._typed_ahead:
@@ -171,6 +177,7 @@ class Attachment:
         self._in_paste = recent.rfind(PASTE_START) >= recent.rfind(PASTE_END) and not data.endswith(b"\x03")
         if not self._dropping_paste:
             self._type(data)
+        self._dropping_paste |= self._burst.is_cut  # or its rest could go as typing, after a pause
         self._dropping_paste &= self._in_paste
 
     def _keystrokes(self, data: bytes) -> None:
@@ -186,6 +193,7 @@ class Attachment:
             self._repaint()
 
     def _choose(self, key: bytes) -> None:
+        self._burst.needs_checking = False
         if key in (b"d", b"D", b"q", b"\x04"):
             self._end(DETACHED)
         elif key == MENU_KEY:
@@ -203,6 +211,8 @@ class Attachment:
             if viewer and not self._trouble:
                 viewer.type(data, is_report=True)
             return
+        if self._burst.is_cut and not self._trouble and data.endswith(b"\x03"):
+            data = b"\x03"  # keys can share a read
         self._burst.pressed(data, time.monotonic())
         if data == b"\x03" and (self._trouble or not self._keys.write_secret):
             self._end(DETACHED)

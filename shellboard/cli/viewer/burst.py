@@ -5,19 +5,19 @@ _PAUSE_SECONDS = 1.0
 
 class Burst:
     def __init__(self) -> None:
-        self.needs_checking = False  # until the line is entered or given up
-        self._is_cut = False
+        self.needs_checking = False  # until the line is entered or given up, or they dismiss it
+        self.is_cut = False
         self._last_key_at = 0.0
 
     def lose(self) -> None:
-        self.needs_checking = self._is_cut = True
+        self.needs_checking = self.is_cut = True
 
     def refuse(self) -> None:
         """They were told at once."""
-        self._is_cut = True
+        self.is_cut = True
 
     def restart(self) -> None:
-        self._is_cut = False
+        self.is_cut = False
 
     def pressed(self, keys: bytes, now: float) -> None:
         if now - self._last_key_at >= _PAUSE_SECONDS or keys == b"\x03":
@@ -25,6 +25,6 @@ class Burst:
         self._last_key_at = now
 
     def admits(self, keys: bytes) -> bool:
-        if self._is_cut or keys.endswith((b"\r", b"\x03")):
-            self.needs_checking = self._is_cut
-        return not self._is_cut
+        if self.is_cut or keys.endswith((b"\r", b"\x03")):
+            self.needs_checking = self.is_cut
+        return not self.is_cut
