@@ -236,6 +236,7 @@ def test_a_signal_ends_a_piped_foreground_command_that_reads_nothing(machine, nu
     ):
         process.stdout.readline()
         process.send_signal(number)
+        process.stdout.read()  # with the pipe closed, the echo of ^C would end it as SIGPIPE
     assert process.returncode == status
 
 
